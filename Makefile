@@ -1,0 +1,26 @@
+# Each target installs what it needs into .venv. For your own photos: make demo FOLDER=path
+PYTHON ?= python3
+# -P keeps the working folder off sys.path, so that the source is only ever imported as `pixmill`.
+RUN = .venv/bin/python -P -m
+
+.PHONY: demo test lint
+
+demo: .venv/has-demo
+	$(RUN) pixmill demo $(if $(FOLDER),"$(FOLDER)")
+
+test: .venv/has-test
+	$(RUN) pytest -n 2
+
+# mypy names a package after its folder, so it reads the source through a link called pixmill.
+lint: .venv/has-dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	mkdir -p .venv/source && ln -sfn ../.. .venv/source/pixmill
+	cd .venv/source && ../bin/python -m mypy --config-file pixmill/pyproject.toml -p pixmill
+
+.venv/has-%: pyproject.toml | .venv/bin/pip
+	$(RUN) pip install --editable ".[$*]"
+	touch $@
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
