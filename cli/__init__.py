@@ -1,0 +1,5 @@
+"""The `pixmill` command."""
+
+from .arguments import main
+
+__all__ = ["main"]

@@ -1,0 +1,62 @@
+"""Reads the command line, and turns a user's mistake into a one-line message."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .demo import run_demo
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    try:
+        run_demo(arguments.folder, arguments.output, arguments.images, arguments.workers)
+    except OSError as error:
+        parser.exit(1, f"pixmill: error: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130, "\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="pixmill", description="Fused, vectorised image transforms.")
+    demo = parser.add_subparsers(dest="command", required=True).add_parser(
+        "demo",
+        help="time the ImageNet training pipeline on a folder of photos",
+        description="Runs the ImageNet training pipeline through a DataLoader, saves a contact sheet of its crops, and "
+        "prints images a second, beside torchvision's if that is installed.",
+    )
+    demo.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        metavar="FOLDER",
+        help="photos, side by side or in class sub-folders (default: the photos that scikit-image ships)",
+    )
+    demo.add_argument(
+        "--output",
+        type=Path,
+        default=Path("contact_sheet.png"),
+        metavar="FILE",
+        help="where to save the contact sheet (default: %(default)s)",
+    )
+    demo.add_argument(
+        "--images",
+        type=_at_least(1),
+        default=1024,
+        metavar="N",
+        help="how many to load: a larger folder is sampled, a smaller one repeats (default: %(default)s)",
+    )
+    demo.add_argument(
+        "--workers", type=_at_least(0), default=2, metavar="N", help="DataLoader workers (default: %(default)s)"
+    )
+    return parser
+
+
+def _at_least(lowest: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"must be at least {lowest}, got {text}")
+        return int(text)
+
+    return integer
