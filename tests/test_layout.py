@@ -1,0 +1,63 @@
+"""Imports point one way through the folders, and the library stands without torchvision."""
+
+import ast
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# Top to bottom. A module may import from its own folder and from later rows.
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"__init__"},
+    {"interop"},
+    {"testing"},
+    {"transforms"},
+    {"functional"},
+    {"engine"},
+    {"cpu_kernels", "cuda_kernels"},
+    {"core"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+FOLDERS = {path.parent.name for path in ROOT.glob("*/__init__.py")} - {"benchmarks", "tests"}
+SOURCES = sorted([*ROOT.glob("*.py"), *(path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py"))])
+each_source = pytest.mark.parametrize("source", [path.relative_to(ROOT) for path in SOURCES], ids=Path.as_posix)
+
+
+def layer_of(source):
+    return source.parts[0].removesuffix(".py")
+
+
+def imports_of(source):
+    """Every imported name as a list of its absolute parts, those inside functions included."""
+    package = ".".join(["pixmill", *source.parent.parts])
+    for node in ast.walk(ast.parse((ROOT / source).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+@each_source
+def test_imports_point_down(source):
+    own = layer_of(source)
+    assert own in DEPTH, f"give {own} a row in LAYERS"
+    for package, *inside in imports_of(source):
+        if package == "pixmill":
+            other = inside[0] if inside and inside[0] in DEPTH else "__init__"
+            assert other == own or DEPTH[other] > DEPTH[own], f"{source} imports from {other}"
+
+
+@each_source
+def test_only_the_demo_imports_torchvision(source):
+    if source != Path("cli/demo.py"):  # It times torchvision, where that is installed.
+        assert "torchvision" not in {parts[0] for parts in imports_of(source)}
+
+
+def test_kernels_know_neither_pil_nor_torch():
+    for source in (path.relative_to(ROOT) for path in SOURCES):
+        if layer_of(source).endswith("_kernels"):
+            assert not {"PIL", "torch"} & {parts[0] for parts in imports_of(source)}, source
