@@ -1,0 +1,1 @@
+"""pixmill beside its peers. From the repository root: python -m benchmarks FOLDER"""

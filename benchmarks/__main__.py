@@ -1,0 +1,58 @@
+"""Times pixmill beside torchvision, albumentations and OpenCV, and checks its targets. Prints Markdown."""
+
+import argparse
+from fnmatch import fnmatch
+from pathlib import Path
+
+import torch
+
+from pixmill.cli.photos import find_photos, open_rgb
+
+from .comparison import compare
+from .memory import measure_memory
+from .peers import load_peers
+from .report import print_machine, print_verdicts
+from .scaling import measure_scaling
+from .startup import measure_startup
+from .workloads import WORKLOADS
+
+ROWS = [*WORKLOADS, "scaling", "startup", "memory"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of photos")
+    parser.add_argument("--rows", nargs="+", default=["*"], help=f"names or patterns ('resize*'): {', '.join(ROWS)}")
+    parser.add_argument("--passes", type=int, default=5, help="timed passes; the best counts (default: %(default)s)")
+    parser.add_argument("--photos", type=int, default=256, help="the most photos to use (default: %(default)s)")
+    arguments = parser.parse_args()
+    if min(arguments.passes, arguments.photos) < 1:
+        parser.error("--passes and --photos must be at least 1")
+    for pattern in arguments.rows:
+        if not any(fnmatch(row, pattern) for row in ROWS):
+            parser.error(f"no row matches {pattern!r}; choose from {', '.join(ROWS)}")
+    rows = [row for row in ROWS if any(fnmatch(row, pattern) for pattern in arguments.rows)]
+    try:
+        photos = [open_rgb(path) for path in find_photos(arguments.folder, arguments.photos)]
+    except OSError as error:
+        parser.error(str(error))
+
+    peers = load_peers()
+    torch.set_num_threads(1)
+    print_machine(peers)
+    print(f"{len(photos)} photos; best of {arguments.passes} interleaved passes.")
+    verdicts = []
+    if workloads := [row for row in rows if row in WORKLOADS]:
+        verdicts += compare(workloads, photos, peers, arguments.passes)
+    if "scaling" in rows:
+        verdicts += measure_scaling(photos, arguments.passes)
+    if "startup" in rows:
+        verdicts += measure_startup()
+    if "memory" in rows:
+        verdicts += measure_memory()
+    if verdicts:
+        print_verdicts(verdicts)
+
+
+if __name__ == "__main__":
+    main()
