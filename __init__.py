@@ -1,0 +1,8 @@
+"""torchvision's image transforms, fused and vectorised, for PIL images, torch tensors and NumPy arrays."""
+
+from . import functional, transforms
+from .core.tensor_image import Image
+from .engine.border import adjust_input
+from .transforms.explain import explain
+
+__all__ = ["Image", "adjust_input", "explain", "functional", "transforms"]

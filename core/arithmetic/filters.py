@@ -1,0 +1,40 @@
+"""Resampling filters, as functions of the distance in pixels from the centre."""
+
+import math
+
+from . import Number, formula, fused, where
+
+TRIANGLE, CUBIC, LANCZOS, BOX, HAMMING = range(5)
+RADIUS = (1.0, 2.0, 3.0, 0.5, 1.0)
+EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW = range(4)
+"""Whose rounding the weights follow: none, torch's for float32, torch's for uint8, Pillow's for 8 bits."""
+
+# Pillow writes these two as float32 literals.
+_HAMMING_BASE, _HAMMING_SWING = 0.5400000214576721, 0.46000000834465027
+
+
+@formula
+def cubic(distance: Number, a: float) -> Number:
+    """Keys's kernel, rounded where torch rounds: some weights lie exactly between two int16 values."""
+    near = fused(fused(distance, a + 2, -(a + 3)) * distance, distance, 1.0)
+    far = fused(fused(fused(distance, a, -5 * a), distance, 8 * a), distance, -4 * a)
+    return where(distance < 1, near, where(distance < 2, far, 0.0))
+
+
+@formula
+def sinc(x: Number) -> Number:
+    return where(x == 0, 1.0, math.sin(x * math.pi) / (x * math.pi))
+
+
+@formula
+def filter_weight(kind: int, offset: Number, antialias: int) -> Number:
+    distance = abs(offset)
+    if kind == TRIANGLE:
+        return max(1 - distance, 0.0)
+    if kind == CUBIC:
+        return cubic(distance, -0.5 if antialias else -0.75)
+    if kind == LANCZOS:
+        return where(distance < 3, sinc(distance) * sinc(distance / 3), 0.0)
+    if kind == BOX:
+        return where((offset > -0.5) & (offset <= 0.5), distance * 0 + 1, 0.0)
+    return where(distance < 1, sinc(distance) * (_HAMMING_BASE + _HAMMING_SWING * math.cos(distance * math.pi)), 0.0)

@@ -1,0 +1,179 @@
+"""Containers: how pixels go back into the kind of object that they came in. Here, arrays and tensors."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+
+from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
+from .layouts import Layout, layout_for
+from .pixels import Memory, Pixels, address_of
+from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
+
+_CPU = torch.device("cpu")
+
+
+class Container:
+    kind: type
+    """The caller's class."""
+    role: str
+    layout: Layout
+    mode: str | None = None
+    """A PIL image's mode. Nothing else has one."""
+    channels_last = False
+    """Whether a batch of tensors keeps its pixels interleaved."""
+
+    def allocate(self, pixels: Pixels) -> Memory:
+        """Room for `pixels`, in a new object."""
+        raise NotImplementedError
+
+    def wrap(self, memory: Memory) -> Any:
+        """The caller's object for memory from `allocate`, once it is filled."""
+        return memory.value
+
+    def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
+        """The caller's object for (some rows and columns of) an input, without a copy. None if there is none."""
+        raise NotImplementedError
+
+    def with_channel_axis(self) -> "Container":
+        return self
+
+    def native_dtype(self, dtype: DType) -> Any:
+        """`dtype` as the caller's library names it."""
+        return dtype.numpy
+
+
+class ArrayContainer(Container):
+    kind, role = np.ndarray, PLAIN
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def memory_of(self, array: np.ndarray, dtype: DType) -> Memory:
+        return Memory(self, array, dtype, address_of(array), *self.layout.in_chw_order(array.shape, array.strides))
+
+    def allocate(self, pixels: Pixels) -> Memory:
+        return self.memory_of(np.empty(self.layout.shape_of(pixels), pixels.dtype.numpy), pixels.dtype)
+
+    def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
+        # torch refuses negative strides, so they never reach a result.
+        if memory.container is not self or min(memory.value.strides) < 0:
+            return None
+        return memory.value if region is None else memory.value[self.layout.region(*region)]
+
+    def with_channel_axis(self) -> Container:
+        letters = self.layout.letters
+        return self if self.layout.has_channels else _array_container(len(letters) + 1, letters + "C")
+
+
+@functools.lru_cache(maxsize=256)
+def _array_container(ndim: int, layout: str | None) -> ArrayContainer:
+    return ArrayContainer(layout_for(ndim, "HWC", layout))
+
+
+def open_array(array: np.ndarray, layout: str | None) -> Memory:
+    dtype = BY_NUMPY.get(array.dtype)
+    if dtype is None:
+        dtype = dtype_of(array.dtype.newbyteorder("="), "the image's dtype")
+        array = array.astype(dtype.numpy)
+    return _array_container(array.ndim, layout).memory_of(array, dtype)
+
+
+class TensorContainer(Container):
+    kind: type[torch.Tensor]
+
+    def __init__(self, kind: type[torch.Tensor], layout: Layout, channels_last: bool, like: Any = None) -> None:
+        self.kind, self.role, self.layout = kind, ROLE_OF_TYPE[kind], layout
+        self.channels_last = channels_last
+        self.like = like
+        """A tensor whose metadata the result inherits."""
+
+    def memory_of(self, tensor: torch.Tensor, dtype: DType) -> Memory:
+        strides, size = tensor.stride(), dtype.itemsize
+        in_bytes = strides if size == 1 else [stride * size for stride in strides]
+        return Memory(self, tensor, dtype, tensor.data_ptr(), *self.layout.in_chw_order(tensor.shape, in_bytes))
+
+    def allocate(self, pixels: Pixels) -> Memory:
+        shape, dtype = self.layout.shape_of(pixels), pixels.dtype
+        try:
+            if self.channels_last:
+                tensor = torch.empty(*shape[:-3], *shape[-2:], shape[-3], dtype=dtype.torch, device=_CPU).movedim(
+                    -1, -3
+                )
+            else:
+                tensor = torch.empty(*shape, dtype=dtype.torch, device=_CPU)
+        except RuntimeError as error:
+            raise MemoryError(f"there is not enough memory for a {dtype} result of shape {shape}") from error
+        return self.memory_of(tensor, dtype)
+
+    def wrap(self, memory: Memory) -> Any:
+        return self._as_kind(memory.value)
+
+    def _as_kind(self, tensor: torch.Tensor) -> Any:
+        if self.like is not None:
+            return self.like.wrap(tensor, self.like)
+        return tensor if type(tensor) is self.kind else tensor.as_subclass(self.kind)
+
+    def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
+        tensor, source = memory.value, memory.container
+        if source is self and region is None:
+            return tensor
+        if not isinstance(source, TensorContainer) or self.layout.letters not in (
+            source.layout.letters,
+            "C" + source.layout.letters,
+        ):
+            return None
+        with torch._C.DisableTorchFunctionSubclass():
+            if region is not None:
+                tensor = tensor[source.layout.region(*region)]
+            return self._as_kind(tensor if self.layout.has_channels == source.layout.has_channels else tensor[None])
+
+    def with_channel_axis(self) -> Container:
+        if self.layout.has_channels:
+            return self
+        letters = self.layout.letters.replace("H", "CH")
+        return TensorContainer(self.kind, layout_for(len(letters), letters, letters), False, self.like)
+
+    def native_dtype(self, dtype: DType) -> Any:
+        return dtype.torch
+
+
+@functools.lru_cache(maxsize=256)
+def tensor_container(kind: type, ndim: int, layout: str | None = None, channels_last: bool = False) -> TensorContainer:
+    return TensorContainer(
+        torch.Tensor if kind is torch.nn.Parameter else kind, layout_for(ndim, "CHW", layout), channels_last
+    )
+
+
+def _check_readable(tensor: torch.Tensor) -> None:
+    if tensor.requires_grad:
+        raise ValueError("pixmill has no gradients, and this tensor has requires_grad=True; pass tensor.detach()")
+    if not tensor.is_cpu:
+        raise ValueError(f"pixmill runs on the CPU, and this tensor is on device '{tensor.device}'; pass tensor.cpu()")
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise TypeError("a tensor must be dense, got a sparse or nested one")
+
+
+def _open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
+    _check_readable(tensor)
+    if tensor.is_neg():
+        tensor = tensor.resolve_neg()
+    dtype = BY_TORCH.get(tensor.dtype) or dtype_of(tensor.dtype, "the image's dtype")
+    ndim = tensor.ndim
+    channels_last = ndim > 3 and layout is None and tensor.stride(-3) == 1 and tensor.stride(-1) == tensor.size(-3) > 1
+    memory = tensor_container(type(tensor), ndim, layout, channels_last).memory_of(tensor, dtype)
+    if not memory.origin and tensor.numel():
+        raise ValueError(f"this {type(tensor).__name__} has no memory of its own to read pixels from")
+    return memory
+
+
+def open_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
+    kind = type(tensor)
+    if kind is torch.Tensor:
+        return _open_plain_tensor(tensor, layout)
+    with torch._C.DisableTorchFunctionSubclass():  # each attribute would be a call to Python
+        memory = _open_plain_tensor(tensor, layout)
+    if not from_torchvision(kind) and hasattr(kind, "wrap") and any(map(from_torchvision, kind.__mro__)):
+        memory.container = TensorContainer(kind, memory.container.layout, memory.container.channels_last, tensor)
+    return memory

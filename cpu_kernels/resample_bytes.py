@@ -1,0 +1,195 @@
+"""Resampling of uint8 with torch's integer arithmetic: int16 weights, and levels rounded after each pass.
+
+Both passes multiply pairs of taps. Across, each 32-bit lane picks its pair out of a window of the line. The stronger
+the shrink, the fewer outputs fit a window, so each output spreads over more lanes, which are summed at the end. The
+ring holds two rows in each 32-bit lane, so the pass down needs no shuffles.
+"""
+
+import numpy as np
+
+from ..core.arithmetic import where
+from .resample import Separable, claim_slot, prepare_ring, pull_strip, slot_of
+from .stage import allocate, out_of_memory, source_of, stage
+from .target import LANES, REGISTER
+from .toolchain.compiler import inline, subroutine
+from .toolchain.instructions import (
+    NO_BYTE,
+    WINDOW,
+    WINDOWS,
+    add_pair_products,
+    level_pairs,
+    levels,
+    load_windows,
+    pick_bytes,
+)
+from .toolchain.pointers import Pointer, load, pointer, store
+from .toolchain.records import STATE, Int32s, Int64s
+from .toolchain.vectors import Vector, add_neighbours, convert, iota, join, part, splat, view
+
+_WINDOW_LANES = WINDOW // 4
+_BOTH_TAPS = NO_BYTE << 24 | 1 << 16 | NO_BYTE << 8  # added to a pick that is repeated in bytes 0 and 2
+_HEAD = 2 * LANES  # a block's table starts with its picks, then where its windows start
+
+
+class ResampleBytes(Separable):
+    folds: int = STATE
+    """Each output has 2 ** folds lanes."""
+    steps: int = STATE
+    blocks: Int32s = STATE
+    """For each register of outputs: a head, then a register of weight pairs for each step."""
+    pairs: Int64s = STATE
+    """For the row being made: the address and the weight pair of each pair of ring rows."""
+    partial: Int32s = STATE
+
+
+@inline
+def fits_windows(first: Pointer, width: int, folds: int) -> bool:
+    outputs = _WINDOW_LANES >> folds
+    x = 0
+    while x < width and first[min(x + outputs, width) - 1] - first[x] + (2 << folds) <= WINDOW:
+        x += outputs
+    return x >= width
+
+
+@inline
+def weight_pair(weights: Pointer, pitch: int) -> int:
+    return np.int64(weights[0]) & 0xFFFF | np.int64(weights[pitch]) << 16  # type: ignore
+
+
+@inline
+def fill_block(self: ResampleBytes, block: Pointer, x: int) -> None:
+    axis, folds, last = self.columns, self.folds, self.width - 1
+    for lane in range(LANES):
+        output, share = min(x + (lane >> folds), last), lane & ((1 << folds) - 1)
+        start = axis.first[min(x + ((lane & -_WINDOW_LANES) >> folds), last)]
+        block[lane] = (axis.first[output] - start + 2 * share) * 0x10001 + _BOTH_TAPS
+        block[LANES + lane // _WINDOW_LANES] = start
+        if folds:
+            for k in range(2 * share, axis.taps, 2 << folds):
+                pair = weight_pair(axis.weights + (k * axis.pitch + output), axis.pitch)
+                block[_HEAD + (k >> (folds + 1)) * LANES + lane] = pair
+    if not folds:
+        for step in range(self.steps):
+            low = convert(load(axis.weights, 2 * step * axis.pitch + x, LANES), np.int32)
+            high = convert(load(axis.weights, (2 * step + 1) * axis.pitch + x, LANES), np.int32)
+            store(block, _HEAD + step * LANES, low & 0xFFFF | high << 16)
+
+
+@subroutine
+def prepare(self: ResampleBytes) -> bool:
+    row_size = 4 * self.channels * self.pitch
+    if not prepare_ring(self, 2 * row_size):
+        return False
+    while not fits_windows(self.columns.first, self.width, self.folds):
+        self.folds += 1
+    self.steps = ((self.columns.taps - 1) >> (self.folds + 1)) + 1
+    outputs, size = LANES >> self.folds, _HEAD + self.steps * LANES
+    count = (self.width + outputs - 1) // outputs
+    self.blocks = pointer(allocate(self.job, 4 * count * size), np.int32)
+    self.pairs = pointer(allocate(self.job, 32 * self.slots), np.int64)
+    if self.rows.taps > 4 * self.slots - 3:
+        self.partial = pointer(allocate(self.job, row_size), np.int32)
+    if out_of_memory(self):
+        return False
+    for block in range(count):
+        fill_block(self, self.blocks + block * size, block * outputs)
+    self.prepared = 1
+    return True
+
+
+@inline
+def add_taps(total: Vector, line: Pointer, first: int, last: int, picks: Vector, weights: Vector) -> Vector:
+    return add_pair_products(total, pick_bytes(load_windows(line, first, last), picks), weights)
+
+
+@inline
+def fold(total: Vector) -> Vector:
+    return add_neighbours(join(total, total))
+
+
+@inline
+def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int) -> None:
+    """Four rows at once, so that picks and weights are loaded once for all of them."""
+    source, width = source_of(self), self.width
+    row, second_pair = self.channels * source.pitch, self.channels * self.pitch
+    bits = splat(self.columns.bits, np.int32, LANES)
+    half = where(iota(np.int32, LANES) & ((1 << folds) - 1) == 0, 1 << bits >> 1, 0)
+    for c in range(self.channels):
+        lines, out, block = strip + c * source.pitch, slot + c * self.pitch, self.blocks
+        x = 0
+        while x < width:
+            picks, first, last = view(load(block, 0, LANES), np.uint8), block[LANES], block[LANES + WINDOWS - 1]
+            block += _HEAD
+            t0 = t1 = t2 = t3 = half
+            line = lines
+            for _ in range(steps):
+                weights = load(block, 0, LANES)
+                t0 = add_taps(t0, line, first, last, picks, weights)
+                t1 = add_taps(t1, line + row, first, last, picks, weights)
+                t2 = add_taps(t2, line + 2 * row, first, last, picks, weights)
+                t3 = add_taps(t3, line + 3 * row, first, last, picks, weights)
+                block, line = block + LANES, line + (2 << folds)
+            for _ in range(folds):
+                t0, t1, t2, t3 = fold(t0), fold(t1), fold(t2), fold(t3)
+            store(out, x, level_pairs(t0 >> bits, t1 >> bits))
+            store(out, second_pair + x, level_pairs(t2 >> bits, t3 >> bits))
+            x += LANES >> folds
+
+
+@subroutine
+def fill_slot(self: ResampleBytes, strip: int) -> None:
+    rows, slot = pull_strip(self, strip, np.uint8), pointer(slot_of(self, strip), np.int32)
+    # The usual cases get loops of their own, with these numbers folded in.
+    if self.folds:
+        filter_across(self, rows, slot, self.folds, self.steps)
+    elif self.steps == 1:
+        filter_across(self, rows, slot, 0, 1)
+    elif self.steps == 2:
+        filter_across(self, rows, slot, 0, 2)
+    else:
+        filter_across(self, rows, slot, 0, self.steps)
+
+
+@inline
+def filter_down(self: ResampleBytes, lines: Pointer, count: int, begins: bool, ends: bool) -> None:
+    """Sum `count` pairs of ring rows. A filter taller than the ring takes several turns, through `partial`."""
+    pairs, partial, width = self.pairs, self.partial, self.width
+    bits = splat(self.rows.bits, np.int32, LANES)
+    for c in range(self.channels):
+        for x in range(c * self.pitch, c * self.pitch + width, REGISTER):
+            t0 = t1 = t2 = t3 = 1 << bits >> 1
+            if not begins:
+                sums = load(partial, x, REGISTER)
+                t0, t1, t2, t3 = part(sums, 0, 4), part(sums, 1, 4), part(sums, 2, 4), part(sums, 3, 4)
+            for k in range(count):
+                pair, weights = pointer(pairs[2 * k], np.int32) + x, splat(pairs[2 * k + 1], np.int32, LANES)
+                t0 = add_pair_products(t0, load(pair, 0, LANES), weights)
+                t1 = add_pair_products(t1, load(pair, LANES, LANES), weights)
+                t2 = add_pair_products(t2, load(pair, 2 * LANES, LANES), weights)
+                t3 = add_pair_products(t3, load(pair, 3 * LANES, LANES), weights)
+            if ends:
+                store(lines, x, levels(t0 >> bits, t1 >> bits, t2 >> bits, t3 >> bits))
+            else:
+                store(partial, x, join(t0, t1, t2, t3))
+
+
+@stage
+def resample_bytes(self: ResampleBytes, y: int, count: int) -> int:
+    if out_of_memory(self) or not (self.prepared or prepare(self)):
+        return self.strip
+    axis = self.rows
+    for r in range(count):
+        lines, top = pointer(self.strip, np.uint8) + r * self.channels * self.pitch, axis.first[y + r]
+        first, end = top >> 1, (top + axis.count[y + r] + 1) >> 1
+        start = first
+        while start < end:
+            stop = min(end, (start & -2) + 2 * self.slots)
+            for pair in range(start, stop):
+                if claim_slot(self, pair >> 1):
+                    fill_slot(self, pair >> 1)
+                self.pairs[2 * (pair - start)] = slot_of(self, pair >> 1) + (pair & 1) * (self.slot_size >> 1)
+                weights = axis.weights + ((2 * pair - top) * axis.pitch + y + r)
+                self.pairs[2 * (pair - start) + 1] = weight_pair(weights, axis.pitch)
+            filter_down(self, lines, stop - start, start == first, stop == end)
+            start = stop
+    return self.strip

@@ -1,0 +1,177 @@
+"""Stages, and the driver that runs a chain of them in one call.
+
+A stage is a kernel `(self, y, count)` that returns rows `y` to `y + count` of its result, `count` being at most
+`STRIP`. It asks the stage before it for the rows that it needs, in any order, so nothing between the source and the
+destination is larger than a few rows.
+
+Rows travel as a strip of planar lines: channel `c` of row `r` starts at item `(r * channels + c) * pitch`. A strip
+belongs to whoever asked for it until they ask again, so a stage that keeps the shape and dtype works in place. Lines
+may be read and written up to their pitch, which leaves room for a whole vector after the last pixel. Reads may also
+stray `MARGIN` bytes before a strip and a line after it.
+"""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .toolchain.compiler import inline, subroutine
+from .toolchain.kernel import Kernel, Statics
+from .toolchain.pointers import Pointer, address_of, call_address, copy, pointer
+from .toolchain.records import STATE, Record, record_at
+
+STRIP = 4
+MARGIN = 256
+
+
+class Job(Record):
+    """The head of a program. The stages follow, source first."""
+
+    calloc: int
+    free: int
+    size: int
+    image: int = STATE
+    """Which image of the batch is being made."""
+    blocks: int = STATE
+    """The latest allocation; each starts with the address of the one before."""
+    out_of_memory: int = STATE
+
+
+class Stage(Record):
+    kernel: int
+    size: int
+    itemsize: int
+    """Of the items in the stage's own strip; 0 if it has none."""
+    channels: int
+    height: int
+    width: int
+    job: int = STATE
+    source: int = STATE
+    pitch: int = STATE
+    strip: int = STATE
+    prepared: int = STATE
+
+
+job_at, stage_at = record_at(Job), record_at(Stage)
+_JOB_SIZE = Job.packing.size
+
+
+@inline
+def source_of(self: Any) -> Any:
+    return stage_at(self.source)
+
+
+@inline
+def pull(self: Any, y: int, count: int, dtype: Any) -> Pointer:
+    """Rows of the stage before `self`."""
+    return pointer(call_address(stage_at(self.source).kernel, self.source, y, count), dtype)
+
+
+@subroutine
+def allocate(job_address: int, size: int) -> int:
+    """Zeroed memory at a cache line's start, freed when the job ends. After a failure, `out_of_memory` is set."""
+    job = job_at(job_address)
+    block = call_address(job.calloc, size + 72, 1)
+    if block == 0:
+        job.out_of_memory = 1
+        return 0
+    pointer(block, np.int64)[0] = job.blocks
+    job.blocks = block
+    return (block + 71) & -64
+
+
+@inline
+def out_of_memory(self: Any) -> bool:
+    """Once true, a stage returns its strip as it is: the result is thrown away."""
+    return bool(job_at(self.job).out_of_memory != 0)
+
+
+@Kernel
+def drive(self: Job, start: int, stop: int) -> int:
+    """Make rows `start` to `stop` of the batch, counted through all its images. The program is only read."""
+    base = call_address(self.calloc, self.size, 1)
+    if base == 0:
+        return 1
+    copy(pointer(base, np.uint8), pointer(self, np.uint8), self.size)
+    job, previous, place = job_at(base), 0, base + _JOB_SIZE
+    while place < base + job.size:
+        stage = stage_at(place)
+        stage.job, stage.source, stage.pitch = base, previous, (stage.width + 127) & -64
+        if stage.itemsize:
+            size = (STRIP * stage.channels + 1) * stage.pitch * stage.itemsize
+            stage.strip = allocate(base, size + 2 * MARGIN) + MARGIN
+        previous, place = place, place + stage.size
+    last = stage_at(previous)
+    job.image, y = start // last.height, start % last.height
+    while start < stop and not job.out_of_memory:
+        count = min(STRIP, min(last.height - y, stop - start))
+        call_address(last.kernel, address_of(last), y, count)
+        start, y = start + count, y + count
+        if y == last.height:
+            job.image, y = job.image + 1, 0
+    failed, block = job.out_of_memory, job.blocks
+    while block:
+        block, freed = pointer(block, np.int64)[0], block
+        call_address(job.free, freed)
+    call_address(job.free, base)
+    return failed
+
+
+class StageKernel(dict[Statics, Callable[..., bytes]]):
+    """`kernel[statics](channels, height, width, *fields)` packs one stage of a program, compiling on first need."""
+
+    def __init__(self, function: Callable[..., Any], in_place: bool) -> None:
+        self.kernel, self.in_place = Kernel(function), in_place
+        STAGE_KERNELS.append(self)
+
+    def __missing__(self, statics: Statics) -> Callable[..., bytes]:
+        record = self.kernel.record
+        item = dict(zip(record.statics, statics, strict=True)).get("item", "uint8")
+        itemsize = 0 if self.in_place else np.dtype(str(item)).itemsize
+        self[statics] = functools.partial(
+            record.packing.pack, self.kernel.address(*statics), record.packing.size, itemsize
+        )
+        return self[statics]
+
+
+STAGE_KERNELS: list[StageKernel] = []
+
+
+def stage(function: Callable[..., Any]) -> StageKernel:
+    """A stage with a strip of its own, of the static dtype `item` (or of bytes)."""
+    return StageKernel(function, in_place=False)
+
+
+def in_place_stage(function: Callable[..., Any]) -> StageKernel:
+    """A stage that needs no strip: it changes its source's, or writes the destination."""
+    return StageKernel(function, in_place=True)
+
+
+def name_of(packed: bytes) -> str:
+    """Which kernel a packed stage runs."""
+    address = Stage.packing.unpack_from(packed)[0]
+    return next(each.kernel.function.__name__ for each in STAGE_KERNELS if address in each.kernel.loaded.values())
+
+
+_LIBC = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
+ALLOCATOR = [ctypes.cast(function, ctypes.c_void_p).value for function in (_LIBC.calloc, _LIBC.free)]
+"""The addresses of the `calloc` and `free` that programs get their scratch memory from."""
+
+
+def program(stages: list[bytes]) -> bytes:
+    body = b"".join(stages)
+    return Job.packing.pack(*ALLOCATOR, _JOB_SIZE + len(body)) + body
+
+
+@functools.cache
+def _driver() -> Any:
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)(drive.address())
+
+
+def run(packed: bytes, start: int, stop: int) -> None:
+    """Run a program over a range of rows, with the GIL released."""
+    if _driver()(packed, start, stop):
+        raise MemoryError("there is not enough memory for the filter tables and row buffers of this transform")

@@ -1,0 +1,171 @@
+"""The two ends of a program: reading and writing pixels in the caller's memory, with any strides.
+
+Only these stages touch memory that is not ours, and they never touch a byte outside the rows that they are given. A
+row's last vector overlaps the one before it; a row shorter than a vector is masked.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.values import rescaled
+from .stage import STRIP, Stage, in_place_stage, job_at, pull, stage
+from .target import LANES
+from .toolchain.compiler import inline
+from .toolchain.instructions import split_four, split_three
+from .toolchain.pointers import Pointer, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.records import STATIC, Float32s, Record
+from .toolchain.vectors import convert, interleave, splat
+
+
+class Strides(Record):
+    """Where pixels lie. Strides are in bytes."""
+
+    origin: int
+    row_table: int
+    """If not 0, the address of each row is read from here, and `origin` counts from it."""
+    image_offsets: int
+    """If not 0, a table with the offset of each image of the batch."""
+    channel_stride: int
+    row_stride: int
+    pixel_stride: int
+    padded: int
+    """Whether three channels come with a fourth sample that may be touched."""
+
+
+class Transfer(Stage):
+    item: Any = STATIC
+    lanes: int = STATIC
+    bytes_per_item: int = STATIC
+    memory: Strides
+
+
+class ScaledWrite(Stage):
+    memory: Strides
+    gain: float
+    second_gain: float
+    normalization: Float32s
+    """The mean and the inverse deviation of each channel in turn."""
+
+
+@inline
+def row_address(self: Any, y: int) -> int:
+    memory = self.memory
+    address = memory.origin + (pointer(memory.row_table, np.int64)[y] if memory.row_table else y * memory.row_stride)
+    if memory.image_offsets:
+        address += pointer(memory.image_offsets, np.int64)[job_at(self.job).image]
+    return int(address)
+
+
+@inline
+def samples_per_pixel(self: Transfer) -> int:
+    """1 for planar rows, 3 or 4 for interleaved ones that vectors can take apart, else 0."""
+    size, stride = self.bytes_per_item, self.memory.pixel_stride
+    if stride == size:
+        return 1
+    if abs(self.memory.channel_stride) == size and 3 <= self.channels <= 4:
+        if stride == self.channels * size or (stride == 4 * size and self.memory.padded):
+            return stride // size
+    return 0
+
+
+@inline
+def read_interleaved(self: Transfer, row: int, ahead: int, lines: Pointer, samples: int) -> None:
+    width, pitch, lanes = self.width, self.pitch, self.lanes
+    if self.memory.channel_stride < 0:  # such as BGR seen as RGB
+        row, lines, pitch = row - (self.channels - 1) * self.bytes_per_item, lines + (self.channels - 1) * pitch, -pitch
+    pixels, later, last = pointer(row, self.item), pointer(ahead, self.item), max(width - lanes, 0)
+    has_fourth = self.channels == 4
+    for block in range(0, width, self.lanes):
+        x = min(block, last)
+        if samples == 3:
+            first, second, third = split_three(load_at_most(pixels, 3 * x, 3 * width, self.lanes, 3))
+        else:
+            first, second, third, fourth = split_four(load_at_most(pixels, 4 * x, 4 * width, self.lanes, 4))
+            if has_fourth:
+                store(lines, 3 * pitch + x, fourth)
+        store(lines, x, first)
+        store(lines, pitch + x, second)
+        store(lines, 2 * pitch + x, third)
+        prefetch(later, samples * block)
+        prefetch(later, samples * block + lanes)
+        prefetch(later, samples * block + 2 * lanes)
+        prefetch(later, samples * block + 3 * lanes)
+
+
+@stage
+def read(self: Transfer, y: int, count: int) -> int:
+    memory, width, samples = self.memory, self.width, samples_per_pixel(self)
+    last, stride = max(width - self.lanes, 0), memory.pixel_stride
+    for r in range(count):
+        row, ahead = row_address(self, y + r), row_address(self, min(y + r + STRIP, self.height - 1))
+        lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
+        if samples > 1:
+            read_interleaved(self, row, ahead, lines, samples)
+            continue
+        for c in range(self.channels):
+            start, line = row + c * memory.channel_stride, lines + c * self.pitch
+            if samples == 1:
+                for block in range(0, width, self.lanes):
+                    x = min(block, last)
+                    store(line, x, load_at_most(pointer(start, self.item), x, width, self.lanes))
+                    prefetch(pointer(start + ahead - row, self.item), block)
+            else:
+                for x in range(width):
+                    line[x] = pointer(start + x * stride, self.item)[0]
+    return self.strip
+
+
+@inline
+def write_interleaved(self: Transfer, lines: Pointer, pixels: Pointer, samples: int) -> None:
+    width, pitch, last = self.width, self.pitch, max(self.width - self.lanes, 0)
+    has_fourth = self.channels == 4
+    for block in range(0, width, self.lanes):
+        x = min(block, last)
+        first, second = load(lines, x, self.lanes), load(lines, pitch + x, self.lanes)
+        third = load(lines, 2 * pitch + x, self.lanes)
+        if samples == 3:
+            store_at_most(pixels, 3 * x, 3 * width, interleave(first, second, third))
+        else:
+            fourth = load(lines, 3 * pitch + x, self.lanes) if has_fourth else splat(255, self.item, self.lanes)
+            store_at_most(pixels, 4 * x, 4 * width, interleave(first, second, third, fourth))
+
+
+@in_place_stage
+def write(self: Transfer, y: int, count: int) -> int:
+    memory, width, samples = self.memory, self.width, samples_per_pixel(self)
+    strip, last, stride = pull(self, y, count, self.item), max(width - self.lanes, 0), memory.pixel_stride
+    for r in range(count):
+        row, lines = row_address(self, y + r), strip + r * self.channels * self.pitch
+        if samples > 1 and memory.channel_stride > 0:
+            write_interleaved(self, lines, pointer(row, self.item), samples)
+            continue
+        for c in range(self.channels):
+            start, line = row + c * memory.channel_stride, lines + c * self.pitch
+            if samples == 1:
+                for block in range(0, width, self.lanes):
+                    x = min(block, last)
+                    store_at_most(pointer(start, self.item), x, width, load(line, x, self.lanes))
+            else:
+                for x in range(width):
+                    pointer(start + x * stride, self.item)[0] = line[x]
+    return 0
+
+
+@in_place_stage
+def write_scaled(self: ScaledWrite, y: int, count: int) -> int:
+    """Levels to normalised planar float32, on their way out."""
+    strip, width, last = pull(self, y, count, np.uint8), self.width, max(self.width - LANES, 0)
+    gain, second_gain = splat(self.gain, np.float32, LANES), splat(self.second_gain, np.float32, LANES)
+    ahead = STRIP * self.memory.row_stride >> 2
+    for c in range(self.channels):
+        mean, inverse_std = self.normalization[2 * c], self.normalization[2 * c + 1]
+        for r in range(count):
+            line = strip + (r * self.channels + c) * self.pitch
+            out = pointer(row_address(self, y + r) + c * self.memory.channel_stride, np.float32)
+            for block in range(0, width, LANES):
+                x = min(block, last)
+                values = convert(load(line, x, LANES), np.float32)
+                store_at_most(out, x, width, rescaled(values, gain, second_gain, mean, inverse_std))
+                prefetch(out, x + ahead, 1)
+    return 0

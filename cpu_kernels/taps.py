@@ -1,0 +1,132 @@
+"""The filter weights of one axis of a resize, computed as torch computes them, eight outputs at a time."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic import fused, where
+from ..core.arithmetic.filters import LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, filter_weight
+from .stage import allocate, job_at
+from .toolchain.compiler import inline
+from .toolchain.kernel import Kernel
+from .toolchain.pointers import Pointer, load, pointer, store
+from .toolchain.records import STATE, Float64s, Int32s, Record
+from .toolchain.vectors import Vector, convert, iota, largest_lane, splat
+
+_MOST_BITS = 22
+
+
+class Axis(Record):
+    kind: int
+    radius: float
+    antialias: int
+    rounding: int
+    source: int
+    target: int
+    start: int
+    """The first output that is wanted."""
+    skipped: int
+    """Source pixels before the first one that the stage before provides."""
+    first: Int32s = STATE
+    count: Int32s = STATE
+    weights: Float64s = STATE
+    """Tap k of output `start + i` weighs pixel `first[i] + k` with `weights[k * pitch + i]`, for k below `count[i]`.
+
+    The rest are zero, from k = -1 to `taps + SPARE_TAPS`. With `LIKE_INT16` they are integers, scaled by 2 ** `bits`.
+    """
+    pitch: int = STATE
+    taps: int = STATE
+    bits: int = STATE
+
+
+SPARE_TAPS = 3
+
+
+@inline
+def rounded_like(axis: Axis, value: Vector) -> Vector:
+    return convert(convert(value, np.float32), np.float64) if axis.rounding == LIKE_FLOAT32 else value
+
+
+@inline
+def antialiased(axis: Axis, index: Vector, scale: float, taps: int, weights: Pointer) -> tuple[Vector, Vector, Vector]:
+    """Fill in the weights of eight outputs; give their first pixels, their counts and their largest weights."""
+    stretch = max(scale, 1.0)
+    centre, support = rounded_like(axis, (index + 0.5) * scale), axis.radius * stretch
+    first = max(math.trunc(centre - support + 0.5), 0.0)
+    count = min(min(math.trunc(centre + support + 0.5), axis.source) - first, taps)
+    total = largest = splat(0, np.float64, 8)
+    used = np.int64(largest_lane(count))
+    for k in range(used):
+        weight = where(count > k, filter_weight(axis.kind, (first + k - centre + 0.5) * (1 / stretch), 1), 0.0)
+        store(weights, k * axis.pitch, weight)
+        total += weight
+    total = where(total == 0, 1.0, total)
+    for k in range(used):
+        weight = load(weights, k * axis.pitch, 8) / total
+        store(weights, k * axis.pitch, weight)
+        largest = max(weight, largest)
+    return first, count, largest
+
+
+@inline
+def interpolated(axis: Axis, index: Vector, scale: float, taps: int, weights: Pointer) -> tuple[Vector, Vector, Vector]:
+    """As `antialiased`, with a filter that does not stretch. Taps beyond an edge add to the pixel at the edge."""
+    position = rounded_like(axis, fused(index + 0.5, scale, -0.5))
+    if taps == 2:
+        position = max(position, 0.0)
+    whole = min(math.floor(convert(convert(position, np.float32), np.float64)), axis.source - 1)
+    fraction, lowest = min(max(position - whole, 0.0), 1.0), whole - (taps // 2 - 1)
+    first, largest = max(lowest, 0.0), splat(0, np.float64, 8)
+    for j in range(taps):
+        weight = filter_weight(axis.kind, (j + 1 - taps // 2) - fraction, 0)
+        tap = min(max(lowest + j, 0.0), axis.source - 1) - first
+        for k in range(j + 1):
+            summed = load(weights, k * axis.pitch, 8) + where(tap == k, weight, 0.0)
+            store(weights, k * axis.pitch, summed)
+            largest = max(summed, largest)
+    return first, min(lowest + taps, axis.source) - first, largest
+
+
+@inline
+def quantize(axis: Axis, weights: Pointer, largest: float) -> None:
+    bits = _MOST_BITS if axis.rounding == LIKE_PILLOW else 0
+    while bits < _MOST_BITS and 0.5 + largest * (2 << bits) < 1 << 15:
+        bits += 1
+    axis.bits, unit = bits, 1 / (1 << bits) if axis.rounding == LIKE_PILLOW else 1.0
+    for i in range(0, axis.taps * axis.pitch, 8):
+        scaled = load(weights, i, 8) * (1 << bits)
+        store(weights, i, math.trunc(where(scaled < 0, scaled - 0.5, scaled + 0.5)) * unit)
+
+
+@Kernel
+def compute_taps(self: Axis, job: int, _: Any) -> int:
+    """The whole axis is computed, even for a crop of it: its largest weight decides the precision of all."""
+    scale = self.source / self.target
+    if self.rounding == LIKE_FLOAT32:
+        scale = np.float64(np.float32(scale))
+    taps = np.int64(2 * self.radius)
+    if self.antialias:
+        taps = np.int64(min(2 * self.radius * max(scale, 1.0) + 2, np.float64(self.source)))
+    self.pitch = (self.target + 7) & -8
+    # Sixteen more outputs may be read after the last.
+    memory = allocate(job, 8 * (taps + SPARE_TAPS + 2) * self.pitch + 128)
+    if job_at(job).out_of_memory:
+        return 0
+    firsts = pointer(memory, np.int32)
+    counts, weights = firsts + self.pitch, pointer(memory, np.float64) + 2 * self.pitch
+    most = largest = splat(0, np.float64, 8)
+    for i in range(0, self.target, 8):
+        index = min(iota(np.float64, 8) + i, self.target - 1)
+        if self.antialias:
+            first, count, weight = antialiased(self, index, scale, taps, weights + i)
+        else:
+            first, count, weight = interpolated(self, index, scale, taps, weights + i)
+        store(firsts, i, convert(first - self.skipped, np.int32))
+        store(counts, i, convert(count, np.int32))
+        most, largest = max(count, most), max(weight, largest)
+    self.taps = np.int64(largest_lane(most))
+    if self.rounding >= LIKE_INT16:
+        quantize(self, weights, largest_lane(largest))
+    self.first, self.count, self.weights = firsts + self.start, counts + self.start, weights + self.start
+    return 0

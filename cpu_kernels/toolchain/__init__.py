@@ -1,0 +1,1 @@
+"""What kernels are written with (vectors, pointers, records) and what turns them into cached machine code."""

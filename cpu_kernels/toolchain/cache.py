@@ -1,0 +1,85 @@
+"""Object files on disk, keyed on everything that went into them."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import llvmlite
+import numba
+
+from .. import target
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+@functools.cache
+def _version() -> str:
+    """Changes with any kernel source, since a kernel holds code from many files."""
+    root = Path(__file__).parents[2]
+    settings = numba.__version__, llvmlite.__version__, target.TRIPLE, target.CPU, target.CPU_FEATURES, __name__
+    digest = hashlib.sha256(repr(settings).encode())
+    for path in sorted([*root.glob("cpu_kernels/**/*.py"), *root.glob("core/arithmetic/*.py")]):
+        digest.update(path.read_bytes())
+    return f"{target.INSTRUCTION_SET}-{digest.hexdigest()[:16]}"
+
+
+def _candidates() -> Iterator[Path]:
+    if chosen := os.environ.get("PIXMILL_CACHE_DIR"):
+        yield Path(chosen)
+    elif chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, "pixmill")
+    else:
+        with contextlib.suppress(RuntimeError):  # no home folder
+            yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pixmill")
+    if hasattr(os, "getuid"):
+        with contextlib.suppress(OSError):
+            # Others can write to the temporary folder, and this is code: use only a folder that is ours alone.
+            private = Path(tempfile.gettempdir(), f"pixmill-{os.getuid()}")
+            private.mkdir(mode=0o700, exist_ok=True)
+            status = private.lstat()
+            if stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o077:
+                yield private
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, code = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
+    return code if checksum == hashlib.sha256(code).digest() else None
+
+
+@contextlib.contextmanager
+def _exclusive(path: Path) -> Iterator[None]:
+    """Lets one process compile while those that started with it wait. Without locks, each compiles."""
+    with path.open("ab") as lock:
+        with contextlib.suppress(ImportError, OSError):
+            import fcntl
+
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+        yield
+
+
+def cached(name: str, make: Callable[[], bytes]) -> bytes:
+    """The object file `name` from the first folder that has it or can take it, made if need be."""
+    make = functools.cache(make)
+    for folder in _candidates():
+        path = folder / _version() / f"{name}.bin"
+        if code := _read(path):
+            return code
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with _exclusive(path.with_suffix(".lock")):
+                if code := _read(path):
+                    return code
+                partial = path.with_suffix(f".{os.getpid()}")
+                partial.write_bytes(hashlib.sha256(make()).digest() + make())
+                partial.replace(path)
+                return make()
+    return make()

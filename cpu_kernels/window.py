@@ -1,0 +1,134 @@
+"""Stages that move samples without changing them: flips and borders, nearest resizing, and picking channels."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.borders import CONSTANT, border_index
+from .stage import Stage, allocate, out_of_memory, pull, source_of, stage
+from .toolchain.compiler import inline
+from .toolchain.pointers import Pointer, copy, load, pointer, store
+from .toolchain.records import STATE, STATIC, Int32s, Int64s, Items, Record
+from .toolchain.vectors import reverse, splat
+
+
+class Window(Stage):
+    """Pixel (y, x) is the source's pixel (top + y_step * y, left + x_step * x). The steps are 1 or -1."""
+
+    item: Any = STATIC
+    lanes: int = STATIC
+    top: int
+    left: int
+    y_step: int
+    x_step: int
+    border: int
+    fill: Items
+    columns: Int32s = STATE
+
+
+class NearestAxis(Record):
+    scale: float
+    offset: float
+    """Output i reads the source at `scale * (i + offset)`, rounded to float32 as in torch."""
+    skipped: int
+    """Source pixels before the first one that the stage before provides."""
+
+
+class Nearest(Stage):
+    item: Any = STATIC
+    rows: NearestAxis
+    across: NearestAxis
+    columns: Int32s = STATE
+
+
+class Channels(Stage):
+    item: Any = STATIC
+    picks: Int64s
+
+
+@inline
+def fill_span(self: Window, line: Pointer, start: int, stop: int, channel: int) -> None:
+    value = splat(self.fill[channel], self.item, self.lanes)
+    for x in range(start, stop, self.lanes):
+        store(line, x, value)
+
+
+@inline
+def gather(line: Pointer, source: Pointer, columns: Pointer, start: int, stop: int) -> None:
+    for x in range(start, stop):
+        line[x] = source[columns[x]]
+
+
+@stage
+def window(self: Window, y: int, count: int) -> int:
+    source, width, left, forward = source_of(self), self.width, self.left, self.x_step > 0
+    if self.border != CONSTANT and not self.prepared:
+        self.columns = pointer(allocate(self.job, 4 * width), np.int32)
+        if out_of_memory(self):
+            return self.strip
+        for x in range(width):
+            self.columns[x] = border_index(left + self.x_step * x, source.width, self.border)
+        self.prepared = 1
+    entry = -left if forward else left - source.width + 1
+    start, stop = min(max(entry, 0), width), min(max(entry + source.width, 0), width)
+    for r in range(count):
+        row = border_index(self.top + self.y_step * (y + r), source.height, self.border)
+        lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
+        if row < 0:
+            for c in range(self.channels):
+                fill_span(self, lines + c * self.pitch, 0, width, c)
+            continue
+        rows = pull(self, row, 1, self.item)
+        for c in range(self.channels):  # left to right, since each part may overrun into the next
+            line, given = lines + c * self.pitch, rows + c * source.pitch
+            if self.border == CONSTANT:
+                fill_span(self, line, 0, start, c)
+            if forward:
+                for x in range(start, stop, self.lanes):
+                    store(line, x, load(given, left + x, self.lanes))
+            else:
+                for x in range(start, stop, self.lanes):
+                    store(line, x, reverse(load(given, left - x - self.lanes + 1, self.lanes)))
+            if self.border == CONSTANT:
+                fill_span(self, line, stop, width, c)
+            else:
+                gather(line, given, self.columns, 0, start)
+                gather(line, given, self.columns, stop, width)
+    return self.strip
+
+
+@inline
+def nearest_index(axis: NearestAxis, index: int, size: int) -> int:
+    return min(max(np.int64(np.float32(axis.scale * (index + axis.offset))) - axis.skipped, 0), size - 1)  # type: ignore
+
+
+@stage
+def nearest(self: Nearest, y: int, count: int) -> int:
+    source, size = source_of(self), self.channels * self.pitch
+    if not self.prepared:
+        self.columns = pointer(allocate(self.job, 4 * self.width), np.int32)
+        if out_of_memory(self):
+            return self.strip
+        for x in range(self.width):
+            self.columns[x] = nearest_index(self.across, x, source.width)
+        self.prepared = 1
+    previous = -1
+    for r in range(count):
+        row, lines = nearest_index(self.rows, y + r, source.height), pointer(self.strip, self.item) + r * size
+        if row == previous:
+            copy(lines, lines + -size, size)
+            continue
+        rows, previous = pull(self, row, 1, self.item), row
+        for c in range(self.channels):
+            gather(lines + c * self.pitch, rows + c * source.pitch, self.columns, 0, self.width)
+    return self.strip
+
+
+@stage
+def pick_channels(self: Channels, y: int, count: int) -> int:
+    rows, strip, pitch = pull(self, y, count, self.item), pointer(self.strip, self.item), self.pitch
+    for r in range(count):
+        for c in range(self.channels):
+            given = rows + (r * source_of(self).channels + self.picks[c]) * pitch
+            copy(strip + (r * self.channels + c) * pitch, given, self.width)
+    return self.strip

@@ -1,0 +1,91 @@
+"""The one border between callers' objects and tagged arrays."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import PIL.Image
+import torch
+
+from ..core.arguments import check_device
+from ..core.containers import open_array, open_tensor
+from ..core.layouts import check_layout
+from ..core.pillow import open_pillow
+from ..core.roles import RASTERS, ROLE_OF_TYPE
+from .tagged import TaggedArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def tag(value: Any, layout: str | None = None) -> TaggedArray:
+    """`value` as a tagged array, without a copy."""
+    if isinstance(value, np.ndarray):
+        memory = open_array(value, layout)
+    elif isinstance(value, PIL.Image.Image):
+        memory = open_pillow(value)
+    elif isinstance(value, torch.Tensor) and ROLE_OF_TYPE[type(value)] in RASTERS:
+        memory = open_tensor(value, layout)
+    else:
+        raise TypeError(f"the input must be a PIL image, a torch tensor or a NumPy array, got {type(value).__name__}")
+    return TaggedArray(memory, memory.container)
+
+
+def untag(result: Any) -> Any:
+    """`result` with each tagged array in it computed and back in its container."""
+    if type(result) is TaggedArray:
+        return result._deliver()
+    if type(result) in (tuple, list):
+        return type(result)(map(untag, result))
+    return {key: untag(value) for key, value in result.items()} if type(result) is dict else result
+
+
+def with_keywords(signature: inspect.Signature, *names: str) -> inspect.Signature:
+    """`signature` with those of `names` that it lacks as keyword-only parameters that default to None."""
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None)
+        for name in names
+        if name not in signature.parameters
+    ]
+    return signature.replace(parameters=sorted([*signature.parameters.values(), *added], key=lambda p: p.kind))
+
+
+def adjust_input(function: Function) -> Function:
+    """Let a function of a tagged array take a PIL image, a tensor or a NumPy array, and return the same type.
+
+    The image is the first argument. The function also gains the keywords `layout` and `device`. Whatever it does with
+    pixmill's functions runs as one pass over the pixels.
+
+    >>> import numpy as np
+    >>> from pixmill import adjust_input, functional as F
+    >>> @adjust_input
+    ... def mirrored_top(image, rows):
+    ...     return F.horizontal_flip(F.crop(image, 0, 0, rows, F.get_size(image)[1]))
+    >>> mirrored_top(np.arange(6, dtype=np.uint8).reshape(2, 3), 1)
+    array([[2, 1, 0]], dtype=uint8)
+    """
+    signature = inspect.signature(function)
+    if not signature.parameters:
+        raise TypeError(f"adjust_input needs a function whose first parameter is the image, got {function!r}")
+    first = next(iter(signature.parameters))
+    takes_layout, takes_device = "layout" in signature.parameters, "device" in signature.parameters
+
+    @functools.wraps(function)
+    def adjusted(*args: Any, **kwargs: Any) -> Any:
+        layout = None
+        if kwargs:
+            layout = kwargs.get("layout") if takes_layout else kwargs.pop("layout", None)
+            device = kwargs.get("device") if takes_device else kwargs.pop("device", None)
+            if layout is not None:
+                check_layout(layout)
+            if device is not None:
+                check_device(device)
+            if not args and first in kwargs:
+                args = (kwargs.pop(first),)
+        if not args or type(args[0]) is TaggedArray:
+            return function(*args, **kwargs)
+        return untag(function(tag(args[0], layout), *args[1:], **kwargs))
+
+    adjusted.__signature__ = with_keywords(signature, "layout", "device")  # type: ignore[attr-defined]
+    return cast(Function, adjusted)

@@ -1,0 +1,78 @@
+"""Running a chain of primitives: one compiled call from the source's memory to the result's."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from ..core.containers import Container, tensor_container
+from ..core.pixels import Memory, Pixels, check_fits_memory
+from ..cpu_kernels import stage
+from .cpu_lowering import LOWERINGS, Region, Stages, lower_read, lower_write
+from .primitives import Window
+from .threads import SAMPLES_PER_THREAD, run_rows
+
+_MOST_STAGES = 256  # each is a frame on the machine's stack
+
+
+class _Watch(threading.local):
+    on_call: Callable[[Pixels, Stages, Region], None] | None = None
+    """Told of each compiled call in this thread: what it makes, its stages, and the region that it reads."""
+
+
+watch = _Watch()
+
+
+def compute_into(pixels: Pixels, out: Memory) -> None:
+    rows = out.height * math.prod(out.batch) if out.batch else out.height
+    if not (rows and out.width and out.channels):
+        return
+    stages: Stages = []
+    region, node = (0, 0, out.height, out.width), pixels
+    while type(node) is Window and node.only_crops:
+        region, node = LOWERINGS[Window](node, region, stages), node.source
+    source: Any = lower_write(node, region, out, stages)
+    while type(source) is not Memory:
+        if len(stages) < _MOST_STAGES:
+            region, source = LOWERINGS[type(source)](source, region, stages), source.source
+        else:
+            source = in_memory(source)
+    lower_read(source, region, stages)
+    stages.reverse()
+    if watch.on_call is not None:
+        watch.on_call(pixels, stages, region)
+    samples = out.channels * (out.width + region[2] * region[3] // out.height) * rows
+    if samples < 2 * SAMPLES_PER_THREAD:
+        stage.run(stage.program(stages), 0, rows)
+    else:
+        run_rows(stage.program(stages), rows, samples, (pixels, source, out))
+
+
+def _computed(pixels: Pixels, container: Container) -> Memory:
+    size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
+    if pixels.batch or size > 1 << 26:
+        shape = container.layout.shape_of(pixels)
+        check_fits_memory(size * math.prod(pixels.batch), f"a {pixels.dtype} result of shape {shape}")
+    out = container.allocate(pixels)
+    compute_into(pixels, out)
+    return out
+
+
+def in_memory(pixels: Pixels) -> Memory:
+    """`pixels` themselves if they are in memory, else computed into planes."""
+    if type(pixels) is Memory:
+        return pixels
+    return _computed(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
+
+
+def deliver(pixels: Pixels, container: Container) -> Any:
+    """The caller's object. An input that is unchanged, or only cropped, is shared where the container can do that."""
+    shared = None
+    if type(pixels) is Memory:
+        shared = container.share(pixels, None)
+    elif type(pixels) is Window and type(pixels.source) is Memory and pixels.only_crops:
+        rows, columns = slice(pixels.top, pixels.top + pixels.height), slice(pixels.left, pixels.left + pixels.width)
+        shared = container.share(pixels.source, (rows, columns))
+    return container.wrap(_computed(pixels, container)) if shared is None else shared

@@ -1,0 +1,32 @@
+"""Writing a result over the caller's own pixels, for `inplace=True`."""
+
+import numpy as np
+import torch
+
+from ..core.pixels import Memory
+from .evaluation import compute_into
+from .tagged import TaggedArray
+
+
+def overwrite(image: TaggedArray, result: TaggedArray) -> TaggedArray:
+    """`image`, now holding `result`, each row of which must depend on the same row of `image` alone.
+
+    Where earlier steps would have made a copy there is nothing of the caller's to change, and `result` stays lazy.
+    """
+    memory = image.pixels
+    if type(memory) is not Memory or type(memory.container) is not type(image.container) or image.container.mode:
+        return result
+    if result.shape != image.shape:
+        raise ValueError(f"inplace=True cannot turn an image of shape {image.shape} into one of shape {result.shape}")
+    value = memory.value
+    strides = value.strides if isinstance(value, np.ndarray) else value.stride()
+    if any(stride == 0 and length > 1 for stride, length in zip(strides, value.shape, strict=True)) and all(
+        value.shape
+    ):
+        raise ValueError("inplace=True needs an image whose pixels do not share memory, got a broadcast one")
+    if isinstance(value, np.ndarray) and not value.flags.writeable:
+        raise ValueError("inplace=True needs a writable image, got a read-only array")
+    compute_into(result.pixels, memory)
+    if isinstance(value, torch.Tensor) and not value.is_inference():
+        torch.autograd.graph.increment_version(value)
+    return image

@@ -1,0 +1,40 @@
+"""Transform classes with the names, arguments and random draws of `torchvision.transforms.v2`."""
+
+from .. import functional
+from ..core.interpolation import InterpolationMode
+from .base import Transform
+from .containers import Compose, Identity, Lambda
+from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
+from .resizing import RandomResizedCrop, Resize
+from .sample import check_type, has_all, has_any, query_chw, query_size
+from .values import ConvertImageDtype, Normalize, ToDtype
+from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
+
+__all__ = [
+    "CenterCrop",
+    "Compose",
+    "ConvertImageDtype",
+    "Identity",
+    "InterpolationMode",
+    "Lambda",
+    "Normalize",
+    "PILToTensor",
+    "Pad",
+    "RandomCrop",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomVerticalFlip",
+    "Resize",
+    "ToDtype",
+    "ToImage",
+    "ToPILImage",
+    "ToPureTensor",
+    "ToTensor",
+    "Transform",
+    "check_type",
+    "functional",
+    "has_all",
+    "has_any",
+    "query_chw",
+    "query_size",
+]

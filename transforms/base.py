@@ -1,0 +1,172 @@
+"""The base classes of transforms."""
+
+import enum
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import torch
+
+from ..core.arguments import check_device, probability
+from ..core.layouts import check_layout
+from ..core.roles import GEOMETRY, PICTURES
+from ..engine.border import with_keywords
+from . import draws
+from .sample import IMAGE_TYPES, Params, Sample, TypeOrCheck, check_type, listening, role_of
+
+_PACKAGE = __name__.partition(".")[0] + "."
+_HOOKS = ("check_inputs", "make_params", "transform", "_transformed_types")
+_CALLS = ("forward", "__call__")
+
+
+def _taking_placement(init: Callable[..., None]) -> Callable[..., None]:
+    """`init` with the keywords `layout` and `device`, which every built-in transform has."""
+
+    @functools.wraps(init)
+    def placed(self: "Transform", *args: Any, layout: str | None = None, device: Any = None, **kwargs: Any) -> None:
+        init(self, *args, **kwargs)
+        if layout is not None:
+            self.layout = check_layout(layout)
+        if device is not None:
+            check_device(device)
+            self.device = str(device)
+
+    placed.__signature__ = with_keywords(inspect.signature(init), "layout", "device")  # type: ignore[attr-defined]
+    return placed
+
+
+class Transform(torch.nn.Module):
+    """The base of all transforms. A subclass draws in `make_params`, once for the sample, and works in `transform`.
+
+    As in torchvision, those methods get the caller's real images, so such a step is a pass of its own.
+
+    >>> class AddOffset(T.Transform):
+    ...     def make_params(self, flat_inputs):
+    ...         return {"offset": 2}
+    ...     def transform(self, inpt, params):
+    ...         return inpt + params["offset"]
+    >>> AddOffset()({"image": torch.zeros(1, 1, 2), "label": 7})
+    {'image': tensor([[[2., 2.]]]), 'label': 7}
+    """
+
+    layout: str | None = None
+    device: str | None = None
+
+    _roles: ClassVar[frozenset[str]] = PICTURES
+    """What in a sample a built-in step works on."""
+    _transformed_types: ClassVar[tuple[TypeOrCheck, ...]] = IMAGE_TYPES
+    """The same for a user's subclass, in torchvision's terms."""
+    _lazy: ClassVar[bool] = False
+    """Whether the hooks are all ours, and so take tagged arrays."""
+    _called_as_usual: ClassVar[bool] = True
+    """Whether a call does what `_run` does, so that a container may skip it."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        theirs = [base for base in cls.__mro__ if not base.__module__.startswith((_PACKAGE, "torch.", "builtins"))]
+        cls._lazy = not any(name in vars(base) for base in theirs for name in _HOOKS)
+        cls._called_as_usual = not any(name in vars(base) for base in theirs for name in _CALLS)
+        if not theirs and "__init__" in vars(cls):
+            cls.__init__ = _taking_placement(cls.__init__)  # type: ignore[method-assign]
+
+    @_taking_placement
+    def __init__(self) -> None:
+        super().__init__()
+
+    def check_inputs(self, flat_inputs: list[Any]) -> None:
+        """Raise if the sample's leaves do not suit this transform."""
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        """Draw what is random, given the leaves that will be transformed."""
+        return {}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        """Transform one leaf."""
+        raise NotImplementedError(f"{type(self).__name__} must define transform(inpt, params)")
+
+    def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
+        """Transform an image or a sample. With `generator`, draw from that and leave torch's global one alone."""
+        sample = Sample(inputs, self.layout if layout is None else check_layout(layout))
+        if generator is None:
+            self._run(sample)
+        else:
+            with draws.drawing_from(generator):
+                self._run(sample)
+        return sample.value()
+
+    def _draw(self, inputs: list[Any]) -> Params | None:
+        """Everything that the step draws. None leaves the sample as it is."""
+        return self.make_params(inputs)
+
+    def _params(self, sample: Sample, inputs: list[Any]) -> Params | None:
+        if sample.listener is None:
+            return self._draw(inputs)
+        return sample.listener.params(self, lambda: self._draw(inputs))
+
+    def _run(self, sample: Sample) -> None:
+        if not self._lazy:
+            self._run_on_real_objects(sample)
+        elif sample.alone and sample.listener is None and sample.leaves[0].container.role in self._roles:
+            leaves = sample.leaves
+            params = self._draw(leaves)
+            if params is not None:
+                leaves[0] = self.transform(leaves[0], params)
+        else:
+            places = sample.take(self._roles, self)
+            self._transform_leaves(sample, places, self._params(sample, [sample.leaves[i] for i in places]))
+
+    def _transform_leaves(self, sample: Sample, places: Sequence[int], params: Params | None) -> None:
+        if params is not None:
+            for place in places:
+                sample.leaves[place] = self.transform(sample.leaves[place], params)
+
+    def _run_on_real_objects(self, sample: Sample) -> None:
+        sample.compute()
+        self.check_inputs(sample.leaves)
+        places = [i for i in sample.candidates() if check_type(sample.leaves[i], self._transformed_types)]
+        if type(self).transform.__module__.startswith(_PACKAGE):
+            places = [i for i in places if role_of(sample.leaves[i]) in self._roles]
+        with draws.lent_to_global(), listening(None):
+            params = self._params(sample, [sample.leaves[i] for i in places])
+        with sample.foreign(self):
+            self._transform_leaves(sample, places, params)
+        sample.become(sample.value())  # a leaf may have become several
+
+    def _call_kernel(self, functional: Callable[..., Any], inpt: Any, *args: Any, **kwargs: Any) -> Any:
+        """For subclasses that were written against torchvision."""
+        return functional(inpt, *args, **kwargs) if role_of(inpt) in GEOMETRY else inpt
+
+    def extra_repr(self) -> str:
+        shown = (bool, int, float, str, tuple, list, dict, enum.Enum, torch.dtype)
+        return ", ".join(
+            f"{name}={value}"
+            for name, value in vars(self).items()
+            if name[0] != "_" and name != "training" and isinstance(value, shown)
+        )
+
+    def __prepare_scriptable__(self) -> None:
+        raise RuntimeError(f"pixmill's {type(self).__name__} does not support TorchScript")
+
+
+class RandomlyApplied(Transform):
+    """A transform that happens with probability `p`."""
+
+    def __init__(self, p: float = 0.5) -> None:
+        super().__init__()
+        self.p = probability(p)
+
+    def _draw(self, inputs: list[Any]) -> Params | None:
+        return self.make_params(inputs) if draws.chance(self.p) else None
+
+
+def run_step(step: Any, sample: Sample) -> None:
+    """Run a container's step: inside the sample's pass if it is ours and nobody hooks its calls, else by calling it."""
+    if isinstance(step, Transform) and step._called_as_usual and not (step._forward_hooks or step._forward_pre_hooks):
+        if step.layout is None or step.layout == sample.layout:
+            step._run(sample)
+        else:
+            with sample.laid_out_as(step.layout):
+                step._run(sample)
+    else:
+        sample.call(step)

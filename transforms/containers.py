@@ -1,0 +1,82 @@
+"""Transforms that run other transforms."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from .base import Transform, run_step
+from .sample import Params, Sample
+
+
+class Container(Transform):
+    def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:
+        super().__init__()
+        if not isinstance(transforms, (Sequence, torch.nn.ModuleList)) or not all(map(callable, transforms)):
+            raise TypeError(f"transforms must be a sequence of callables, got {transforms!r}")
+        if not transforms:
+            raise ValueError("transforms must hold at least one transform, got none")
+        self.transforms = transforms
+
+    def __repr__(self) -> str:
+        lines = [*map(repr, self.transforms), *filter(None, [self.extra_repr()])]
+        return f"{type(self).__name__}(\n" + textwrap.indent("\n".join(lines), "    ") + "\n)"
+
+
+class Compose(Container):
+    """Run transforms in order. Neighbouring pixmill steps become one pass; any other callable runs between two passes.
+
+    >>> pipeline = T.Compose([T.Resize(32), T.CenterCrop(24), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
+    >>> pipeline(PIL.Image.new("RGB", (80, 60))).shape
+    torch.Size([3, 24, 24])
+    """
+
+    def _run(self, sample: Sample) -> None:
+        for step in self.transforms:
+            run_step(step, sample)
+
+
+class Identity(Transform):
+    """Return the sample as it is.
+
+    >>> T.Identity()("anything")
+    'anything'
+    """
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return inpt
+
+    def _run(self, sample: Sample) -> None:
+        if not self._lazy:
+            super()._run(sample)
+
+
+class Lambda(Transform):
+    """Apply a function to each leaf of the sample, or to those of the given types. It gets real images.
+
+    >>> T.Lambda(lambda x: x * 2, torch.Tensor)(torch.ones(1, 2), 3)
+    (tensor([[2., 2.]]), 3)
+    """
+
+    _transformed_types = (object,)
+
+    def __init__(self, lambd: Callable[[Any], Any], *types: type) -> None:
+        super().__init__()
+        if not callable(lambd):
+            raise TypeError(f"lambd must be callable, got {lambd!r}")
+        if not all(isinstance(kind, type) for kind in types):
+            raise TypeError(f"types must be classes, got {types!r}")
+        self.lambd, self.types = lambd, types or (object,)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return self.lambd(inpt) if isinstance(inpt, self.types) else inpt
+
+    def _run(self, sample: Sample) -> None:
+        sample.compute()
+        with sample.foreign(self):
+            self._transform_leaves(sample, sample.candidates(), {})
+        sample.become(sample.value())
+
+    def extra_repr(self) -> str:
+        return f"{getattr(self.lambd, '__name__', self.lambd)}, types={[kind.__name__ for kind in self.types]}"

@@ -1,0 +1,97 @@
+"""Random numbers, taken from torch's generator exactly as torchvision's transforms take them.
+
+Each is drawn into a tensor that the thread keeps, which is several times quicker than making one.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+
+def _cell(dtype: torch.dtype) -> tuple[torch.Tensor, Any]:
+    with torch.inference_mode(False):
+        tensor = torch.empty(1, dtype=dtype, device="cpu")
+    return tensor, _Item(tensor) if dtype in (torch.float16, torch.bfloat16) else memoryview(tensor.numpy())  # type: ignore[arg-type]
+
+
+class _Item:
+    """Reads a tensor of a dtype that a memoryview cannot."""
+
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self.tensor = tensor
+
+    def __getitem__(self, index: int) -> float:
+        return self.tensor.item()
+
+
+class _Cells(dict[torch.dtype, tuple[torch.Tensor, Any]]):
+    def __missing__(self, dtype: torch.dtype) -> tuple[torch.Tensor, Any]:
+        self[dtype] = _cell(dtype)
+        return self[dtype]
+
+
+class _State(threading.local):
+    generator: torch.Generator | None = None
+    """What this thread draws from. None is torch's global generator."""
+
+    def __init__(self) -> None:
+        self.cells = _Cells()
+
+
+state = _State()
+
+
+def uniform(low: float, high: float) -> float:
+    """`torch.empty(1).uniform_(low, high).item()`"""
+    tensor, value = state.cells[torch.get_default_dtype()]
+    tensor.uniform_(low, high, generator=state.generator)
+    return value[0]
+
+
+def chance(p: float) -> bool:
+    """`torch.rand(1) < p`"""
+    tensor, value = state.cells[torch.get_default_dtype()]
+    tensor.uniform_(generator=state.generator)
+    drawn = value[0]
+    return drawn < p if abs(drawn - p) > 0.004 else bool(tensor < p)  # torch rounds p to the tensor's dtype
+
+
+def below(count: int) -> int:
+    """`int(torch.randint(count, ()))`"""
+    tensor, value = state.cells[torch.int64]
+    tensor.random_(count, generator=state.generator)
+    return value[0]
+
+
+@contextmanager
+def drawing_from(generator: torch.Generator | None) -> Iterator[None]:
+    if generator is not None and not (isinstance(generator, torch.Generator) and generator.device.type == "cpu"):
+        raise TypeError(f"generator must be a torch.Generator on the CPU, or None; got {generator!r}")
+    previous, state.generator = state.generator, generator
+    try:
+        yield
+    finally:
+        state.generator = previous
+
+
+@contextmanager
+def lent_to_global() -> Iterator[None]:
+    """For other people's code, which knows only the global generator: that stands in for ours, and is then put back."""
+    generator = state.generator
+    if generator is None or generator is torch.default_generator:
+        yield
+        return
+    with _LENDING, drawing_from(None):
+        saved = torch.get_rng_state()
+        torch.set_rng_state(generator.get_state())
+        try:
+            yield
+        finally:
+            generator.set_state(torch.get_rng_state())
+            torch.set_rng_state(saved)
+
+
+_LENDING = threading.RLock()

@@ -1,0 +1,226 @@
+"""A sample on its way through a pipeline: its leaves, which of them are images, and how to put it together again."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import torch
+from torch.utils._pytree import tree_flatten, tree_unflatten
+
+from ..core.roles import GEOMETRY, IMAGE, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE, VIDEO
+from ..engine.border import tag
+from ..engine.tagged import TaggedArray
+from ..functional.size import get_dimensions, get_size
+from . import draws
+
+Params = dict[str, Any]
+
+
+class Listener:
+    """Stands between the steps of a run and their draws, to watch them or to supply them."""
+
+    def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
+        """What one of our steps is to do. None is nothing."""
+        return draw()
+
+    @contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        """Around code that is not ours, and may draw anything."""
+        yield
+
+
+class _Listening(threading.local):
+    listener: Listener | None = None
+
+
+_listening = _Listening()
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    previous, _listening.listener = _listening.listener, listener
+    try:
+        yield
+    finally:
+        _listening.listener = previous
+
+
+def role_of(leaf: Any) -> str:
+    return leaf.container.role if type(leaf) is TaggedArray else ROLE_OF_TYPE[type(leaf)]
+
+
+def kind_of(leaf: Any) -> type:
+    """The class that the caller will get."""
+    return leaf.container.kind if type(leaf) is TaggedArray else type(leaf)
+
+
+def is_pil(leaf: Any) -> bool:
+    return issubclass(kind_of(leaf), PIL.Image.Image)
+
+
+class Sample:
+    """Leaves are tagged when a step first takes them, and computed only when someone needs real objects."""
+
+    __slots__ = ("alone", "layout", "leaves", "listener", "spread", "structure")
+
+    def __init__(self, inputs: tuple[Any, ...], layout: str | None) -> None:
+        if not inputs:
+            raise TypeError("a transform needs an image or a sample to work on, got no arguments")
+        self.layout, self.listener = layout, _listening.listener
+        self.spread = len(inputs) > 1
+        """Whether the sample came as several arguments, and so goes to a callable as several."""
+        self.become(inputs if self.spread else inputs[0])
+
+    def become(self, value: Any) -> None:
+        self.alone = False
+        """Whether the sample is a single tagged picture, which needs no search."""
+        if ROLE_OF_TYPE[type(value)] is OTHER:
+            self.leaves, self.structure = tree_flatten(value)
+        else:
+            self.leaves, self.structure = [value], None
+
+    def compute(self) -> None:
+        self.alone = False
+        self._follow_layout()
+        self.leaves = [leaf._deliver() if type(leaf) is TaggedArray else leaf for leaf in self.leaves]
+
+    def _follow_layout(self) -> None:
+        """A given layout describes the input; after a step such as ToImage, the image has that step's."""
+        if self.layout is not None:
+            pictures = (leaf for leaf in self.leaves if type(leaf) is TaggedArray and role_of(leaf) in PICTURES)
+            if not all(leaf.layout.endswith(self.layout) for leaf in pictures):
+                self.layout = None
+
+    def value(self) -> Any:
+        """The sample as the caller knows it."""
+        if self.alone and self.layout is None:
+            return self.leaves[0]._deliver()
+        self.compute()
+        return self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure)
+
+    def call(self, step: Callable[..., Any]) -> None:
+        """Hand the whole sample to a callable that cannot fuse."""
+        value = self.value()
+        if self.listener is None and draws.state.generator is None:
+            self.become(step(*value) if self.spread else step(value))
+            return
+        with self.foreign(step):
+            self.become(step(*value) if self.spread else step(value))
+
+    @contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        with (self.listener or Listener()).foreign(step), draws.lent_to_global(), listening(None):
+            yield
+
+    @contextmanager
+    def laid_out_as(self, layout: str) -> Iterator[None]:
+        """For a step with a layout of its own."""
+        self.compute()
+        previous, self.layout = self.layout, layout
+        yield
+        self.compute()
+        self.layout = previous
+
+    def candidates(self) -> list[int]:
+        """The leaves that steps may change: all that are marked, and the first plain image if none is marked as one."""
+        roles = [role_of(leaf) for leaf in self.leaves]
+        plain = (i for i, role in enumerate(roles) if role is PLAIN and self.leaves[i].ndim >= 2)
+        image = -1 if IMAGE in roles or VIDEO in roles else next(plain, -1)
+        return [i for i, role in enumerate(roles) if i == image or role is not PLAIN]
+
+    def take(self, roles: frozenset[str], step: Any) -> Sequence[int]:
+        """Tag the leaves that have one of `roles`, and give their places."""
+        leaves = self.leaves
+        if self.structure is None and type(leaves[0]) is not TaggedArray:
+            role = ROLE_OF_TYPE[type(leaves[0])]
+            if role in PICTURES and role in roles:
+                leaves[0], self.alone = tag(leaves[0], self.layout), True
+                return (0,)
+        candidates = self.candidates()
+        if all(role_of(leaves[i]) is OTHER for i in candidates):
+            found = ", ".join(f"{type(leaf).__name__}{tuple(getattr(leaf, 'shape', ())) or ''}" for leaf in leaves[:8])
+            raise TypeError(
+                f"{type(step).__name__} needs an image: a PIL image, or a tensor or NumPy array of 2 or more axes; "
+                f"got {found or 'an empty sample'}"
+            )
+        places = [i for i in candidates if role_of(leaves[i]) in roles]
+        for i in places:
+            if type(leaves[i]) is not TaggedArray:
+                leaves[i] = tag(leaves[i], self.layout if role_of(leaves[i]) in PICTURES else None)
+        if roles is GEOMETRY and len(places) < len(leaves):
+            self._check_none_left_behind(places, step)
+        return places
+
+    def _check_none_left_behind(self, places: list[int], step: Any) -> None:
+        sizes = {self.leaves[i]._size() for i in places if role_of(self.leaves[i]) in RASTERS}
+        for leaf in self.leaves:
+            if isinstance(leaf, np.ndarray) and sizes & {leaf.shape[-2:], leaf.shape[-3:-1]}:
+                raise ValueError(
+                    f"{type(step).__name__} would move the image and leave behind a plain array of shape {leaf.shape}, "
+                    "which has the image's height and width; if it is a mask, mark it with pixmill.Mask"
+                )
+
+
+def _the_one(values: set[tuple[int, ...]], what: str) -> Any:
+    if not values:
+        raise TypeError("the sample must hold an image, and has none")
+    if len(values) > 1:
+        raise ValueError(
+            f"everything in a sample must have the same {what}, got {' and '.join(map(str, sorted(values)))}"
+        )
+    return values.pop()
+
+
+def query_size(flat_inputs: list[Any]) -> tuple[int, int]:
+    """The height and width that the images, masks and coordinates among `flat_inputs` share.
+
+    >>> T.query_size([torch.zeros(3, 4, 6), "label"])
+    (4, 6)
+    """
+    if len(flat_inputs) == 1 and type(flat_inputs[0]) is TaggedArray:
+        return flat_inputs[0]._size()
+    return _the_one({tuple(get_size(leaf)) for leaf in flat_inputs if role_of(leaf) in GEOMETRY}, "height and width")
+
+
+def query_chw(flat_inputs: list[Any]) -> tuple[int, int, int]:
+    """The channels, height and width that the images and videos among `flat_inputs` share.
+
+    >>> T.query_chw([PIL.Image.new("RGB", (6, 4))])
+    (3, 4, 6)
+    """
+    dimensions = {tuple(get_dimensions(leaf)) for leaf in flat_inputs if role_of(leaf) in PICTURES}
+    return _the_one(dimensions, "channels, height and width")
+
+
+TypeOrCheck = type | Callable[[Any], bool]
+IMAGE_TYPES: tuple[TypeOrCheck, ...] = (torch.Tensor, PIL.Image.Image, np.ndarray)
+
+
+def check_type(obj: Any, types_or_checks: Iterable[TypeOrCheck]) -> bool:
+    """Whether `obj` is an instance of one of the types, or passes one of the checks.
+
+    >>> T.check_type(3, (str, lambda x: x > 2))
+    True
+    """
+    return any(isinstance(obj, test) if isinstance(test, type) else test(obj) for test in types_or_checks)
+
+
+def has_any(flat_inputs: list[Any], *types_or_checks: TypeOrCheck) -> bool:
+    """Whether any of the types or checks fits one of `flat_inputs`.
+
+    >>> T.has_any([1, "a"], float, str)
+    True
+    """
+    return any(check_type(leaf, types_or_checks) for leaf in flat_inputs)
+
+
+def has_all(flat_inputs: list[Any], *types_or_checks: TypeOrCheck) -> bool:
+    """Whether each of the types or checks fits one of `flat_inputs`.
+
+    >>> T.has_all([1, "a"], float, str)
+    False
+    """
+    return all(has_any(flat_inputs, test) for test in types_or_checks)

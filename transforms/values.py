@@ -1,0 +1,91 @@
+"""Transforms of the dtype and the range of values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .. import functional as F
+from ..core import arguments
+from ..core.dtypes import dtype_of
+from ..core.roles import PICTURES, RASTERS
+from ..functional.values import per_channel
+from .base import Transform
+from .per_type import check_keys, for_type_of
+from .sample import Params, Sample, is_pil, role_of
+
+_MISSING = object()
+
+
+class ToDtype(Transform):
+    """Convert images to `dtype`; with `scale`, the range follows. PIL images pass through.
+
+    A dict gives a dtype (or None, to leave it) for each type of input, with "others" for the rest.
+
+    >>> T.ToDtype(torch.float32, scale=True)(torch.tensor([[[255, 51]]], dtype=torch.uint8))
+    tensor([[[1.0000, 0.2000]]])
+    """
+
+    _roles = RASTERS
+
+    def __init__(self, dtype: torch.dtype | dict[type | str, torch.dtype | None], scale: bool = False) -> None:
+        super().__init__()
+        if isinstance(dtype, dict):
+            check_keys("dtype", dtype)
+            self.dtype: Any = {key: None if value is None else dtype_of(value).torch for key, value in dtype.items()}
+        else:
+            self.dtype = dtype_of(dtype).torch
+        self.scale = arguments.flag("scale", scale)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        dtype = self.dtype
+        if is_pil(inpt):
+            return inpt
+        if type(dtype) is not dict:
+            return F.to_dtype(inpt, dtype, self.scale) if role_of(inpt) in PICTURES else inpt
+        dtype = for_type_of(inpt, dtype, _MISSING)
+        if dtype is _MISSING:
+            raise ValueError(
+                f"dtype has no entry for the sample's {role_of(inpt)}; add one, or 'others': got {self.dtype}"
+            )
+        return inpt if dtype is None else F.to_dtype(inpt, dtype, self.scale)
+
+    def _run(self, sample: Sample) -> None:
+        leaf = None if sample.alone or sample.structure is not None else sample.leaves[0]
+        if type(leaf) is torch.Tensor and leaf.ndim < 2:  # labels, as a dataset's target_transform gets them
+            sample.become(self(leaf.reshape(1, -1)).reshape(leaf.shape))
+        else:
+            Transform._run(self, sample)
+
+
+class ConvertImageDtype(Transform):
+    """`ToDtype` with `scale=True`, which also converts masks, without scaling them.
+
+    >>> T.ConvertImageDtype()(torch.tensor([[[255]]], dtype=torch.uint8))
+    tensor([[[1.]]])
+    """
+
+    _roles = RASTERS
+
+    def __init__(self, dtype: torch.dtype = torch.float32) -> None:
+        super().__init__()
+        self.dtype = dtype_of(dtype).torch
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return inpt if is_pil(inpt) else F.to_dtype(inpt, self.dtype, True)
+
+
+class Normalize(Transform):
+    """(x - mean) / std for each channel of a float tensor or array.
+
+    >>> T.Normalize([0.5], [0.25])(torch.ones(1, 1, 2))
+    tensor([[[2., 2.]]])
+    """
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float], inplace: bool = False) -> None:
+        super().__init__()
+        self.mean, self.std = list(per_channel("mean", mean)), list(per_channel("std", std))
+        self.inplace = arguments.flag("inplace", inplace)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.normalize(inpt, self.mean, self.std, self.inplace)

@@ -1,0 +1,146 @@
+"""Crops, padding and flips."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import functional as F
+from ..core import arguments
+from ..core.arguments import Fill
+from ..core.roles import GEOMETRY
+from . import draws
+from .base import RandomlyApplied, Transform
+from .per_type import checked_fill, fill_for
+from .sample import Params, query_size
+
+
+class RandomHorizontalFlip(RandomlyApplied):
+    """Swap left and right with probability `p`.
+
+    >>> T.RandomHorizontalFlip(1.0)(torch.tensor([[[1, 2, 3]]]))
+    tensor([[[3, 2, 1]]])
+    """
+
+    _roles = GEOMETRY
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.horizontal_flip(inpt)
+
+
+class RandomVerticalFlip(RandomlyApplied):
+    """Swap top and bottom with probability `p`.
+
+    >>> T.RandomVerticalFlip(1.0)(torch.tensor([[[1], [2]]])).tolist()
+    [[[2], [1]]]
+    """
+
+    _roles = GEOMETRY
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.vertical_flip(inpt)
+
+
+class CenterCrop(Transform):
+    """The middle of the image, padded with zeros if the image is smaller than `size`.
+
+    >>> T.CenterCrop((8, 10))(np.zeros((20, 30, 3), np.uint8)).shape
+    (8, 10, 3)
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(self, size: int | Sequence[int]) -> None:
+        super().__init__()
+        self.size = arguments.height_and_width("size", size)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.center_crop(inpt, self.size)
+
+
+class Pad(Transform):
+    """Add a border: see `functional.pad`. `fill` may be a dict with a value for each type of input.
+
+    >>> T.Pad(50)(np.zeros((100, 100, 3), np.uint8)).shape
+    (200, 200, 3)
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(
+        self, padding: int | Sequence[int], fill: Fill | dict[type | str, Fill] = 0, padding_mode: str = "constant"
+    ) -> None:
+        super().__init__()
+        amounts = arguments.left_top_right_bottom(padding)
+        arguments.border(padding_mode)
+        self.padding = list(amounts[: len(padding)]) if arguments.is_sequence(padding) else amounts[0]  # type: ignore[arg-type]
+        self.fill, self.padding_mode = checked_fill(fill), padding_mode
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.pad(inpt, self.padding, fill_for(inpt, self.fill), self.padding_mode)
+
+
+def _too_small(size: Sequence[int], height: int, width: int, padded: bool) -> ValueError:
+    image = "padded image" if padded else "image"
+    return ValueError(f"crop size {tuple(size)} is larger than the {image}, which is {(height, width)}")
+
+
+class RandomCrop(Transform):
+    """A random part of the image, after any `padding`. With `pad_if_needed`, a small image is padded until it fits.
+
+    >>> T.RandomCrop(32, padding=4)(PIL.Image.new("RGB", (32, 32))).size
+    (32, 32)
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(
+        self,
+        size: int | Sequence[int],
+        padding: int | Sequence[int] | None = None,
+        pad_if_needed: bool = False,
+        fill: Fill | dict[type | str, Fill] = 0,
+        padding_mode: str = "constant",
+    ) -> None:
+        super().__init__()
+        self.size = arguments.height_and_width("size", size)
+        left, top, right, bottom = arguments.left_top_right_bottom(0 if padding is None else padding)
+        self.padding = [left, right, top, bottom] if left or top or right or bottom else None  # torchvision's order
+        self.pad_if_needed = arguments.flag("pad_if_needed", pad_if_needed)
+        arguments.border(padding_mode)
+        self.fill, self.padding_mode = checked_fill(fill), padding_mode
+
+    @staticmethod
+    def get_params(img: Any, output_size: tuple[int, int]) -> tuple[int, int, int, int]:
+        """A random (top, left, height, width), drawn as torchvision's first transforms API does."""
+        (height, width), (rows, columns) = F.get_size(img), arguments.height_and_width("output_size", output_size)
+        if rows > height or columns > width:
+            raise _too_small((rows, columns), height, width, padded=False)
+        if (rows, columns) == (height, width):
+            return 0, 0, rows, columns
+        return draws.below(height - rows + 1), draws.below(width - columns + 1), rows, columns
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        (height, width), (rows, columns) = query_size(flat_inputs), self.size
+        left, right, top, bottom = self.padding or (0, 0, 0, 0)
+        spare_rows, spare_columns = height + top + bottom - rows, width + left + right - columns
+        if spare_rows < 0 or spare_columns < 0:
+            if not self.pad_if_needed:
+                raise _too_small(self.size, rows + spare_rows, columns + spare_columns, bool(self.padding))
+            short_of_rows, short_of_columns = max(-spare_rows, 0), max(-spare_columns, 0)
+            top, bottom, spare_rows = top + short_of_rows, bottom + short_of_rows, abs(spare_rows)
+            left, right, spare_columns = left + short_of_columns, right + short_of_columns, abs(spare_columns)
+        return {
+            "needs_crop": bool(spare_rows or spare_columns),
+            "top": spare_rows and draws.below(spare_rows + 1),
+            "left": spare_columns and draws.below(spare_columns + 1),
+            "height": rows,
+            "width": columns,
+            "needs_pad": bool(left or top or right or bottom),
+            "padding": [left, top, right, bottom],
+        }
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        if params["needs_pad"]:
+            inpt = F.pad(inpt, params["padding"], fill_for(inpt, self.fill), self.padding_mode)
+        if params["needs_crop"]:
+            inpt = F.crop(inpt, params["top"], params["left"], params["height"], params["width"])
+        return inpt
