@@ -18,7 +18,7 @@ class Layout:
         self._from_chw = operator.itemgetter(*map(order.index, range(len(letters))))
 
     def shape_of(self, pixels: Pixels) -> tuple[int, ...]:
-        return self._from_chw((*pixels.batch, pixels.channels, pixels.height, pixels.width))  # type: ignore[no-any-return]
+        return self._from_chw((*pixels.batch, pixels.channels, pixels.height, pixels.width))
 
     def in_chw_order(self, shape: Sequence[int], strides: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
         if not self.has_channels:

@@ -56,7 +56,7 @@ def _row_table_offset() -> int | None:
         struct = _capsule_pointer(probe.getim(), b"Pillow Imaging")
     except (ValueError, AttributeError):
         return None
-    size_at = ctypes.string_at(struct, 40).find(np.int32([5, 3]).tobytes())
+    size_at = ctypes.string_at(struct, 40).find(np.array([5, 3], np.int32).tobytes())
     palette_at = -(-(size_at + 8) // _WORD) * _WORD
     palette, narrow_rows, wide_rows, rows = (_word_at(struct + palette_at + i * _WORD).value for i in range(4))
     if size_at < 0 or _WORD != 8 or palette or narrow_rows or not rows or rows != wide_rows:

@@ -53,7 +53,7 @@ def fits_windows(first: Pointer, width: int, folds: int) -> bool:
 
 @inline
 def weight_pair(weights: Pointer, pitch: int) -> int:
-    return np.int64(weights[0]) & 0xFFFF | np.int64(weights[pitch]) << 16  # type: ignore
+    return int(weights[0]) & 0xFFFF | int(weights[pitch]) << 16
 
 
 @inline

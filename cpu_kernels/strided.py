@@ -63,10 +63,9 @@ def samples_per_pixel(self: Transfer) -> int:
     size, stride = self.bytes_per_item, self.memory.pixel_stride
     if stride == size:
         return 1
-    if abs(self.memory.channel_stride) == size and 3 <= self.channels <= 4:
-        if stride == self.channels * size or (stride == 4 * size and self.memory.padded):
-            return stride // size
-    return 0
+    if abs(self.memory.channel_stride) != size or not 3 <= self.channels <= 4:
+        return 0
+    return stride // size if stride == (4 if self.memory.padded else self.channels) * size else 0
 
 
 @inline

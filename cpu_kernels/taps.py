@@ -56,7 +56,7 @@ def antialiased(axis: Axis, index: Vector, scale: float, taps: int, weights: Poi
     first = max(math.trunc(centre - support + 0.5), 0.0)
     count = min(min(math.trunc(centre + support + 0.5), axis.source) - first, taps)
     total = largest = splat(0, np.float64, 8)
-    used = np.int64(largest_lane(count))
+    used = int(largest_lane(count))
     for k in range(used):
         weight = where(count > k, filter_weight(axis.kind, (first + k - centre + 0.5) * (1 / stretch), 1), 0.0)
         store(weights, k * axis.pitch, weight)
@@ -105,9 +105,9 @@ def compute_taps(self: Axis, job: int, _: Any) -> int:
     scale = self.source / self.target
     if self.rounding == LIKE_FLOAT32:
         scale = np.float64(np.float32(scale))
-    taps = np.int64(2 * self.radius)
+    taps = int(2 * self.radius)
     if self.antialias:
-        taps = np.int64(min(2 * self.radius * max(scale, 1.0) + 2, np.float64(self.source)))
+        taps = int(min(2 * self.radius * max(scale, 1.0) + 2, np.float64(self.source)))
     self.pitch = (self.target + 7) & -8
     # Sixteen more outputs may be read after the last.
     memory = allocate(job, 8 * (taps + SPARE_TAPS + 2) * self.pitch + 128)
@@ -125,7 +125,7 @@ def compute_taps(self: Axis, job: int, _: Any) -> int:
         store(firsts, i, convert(first - self.skipped, np.int32))
         store(counts, i, convert(count, np.int32))
         most, largest = max(count, most), max(weight, largest)
-    self.taps = np.int64(largest_lane(most))
+    self.taps = int(largest_lane(most))
     if self.rounding >= LIKE_INT16:
         quantize(self, weights, largest_lane(largest))
     self.first, self.count, self.weights = firsts + self.start, counts + self.start, weights + self.start

@@ -99,7 +99,7 @@ def window(self: Window, y: int, count: int) -> int:
 
 @inline
 def nearest_index(axis: NearestAxis, index: int, size: int) -> int:
-    return min(max(np.int64(np.float32(axis.scale * (index + axis.offset))) - axis.skipped, 0), size - 1)  # type: ignore
+    return min(max(int(np.float32(axis.scale * (index + axis.offset))) - axis.skipped, 0), size - 1)
 
 
 @stage

@@ -10,9 +10,10 @@ import torch
 from ..core.containers import Container, tensor_container
 from ..core.pixels import Memory, Pixels, check_fits_memory
 from ..cpu_kernels import stage
-from .cpu_lowering import LOWERINGS, Region, Stages, lower_read, lower_write
-from .primitives import Window
+from .primitive import LOWERINGS, Region, Stages
 from .threads import SAMPLES_PER_THREAD, run_rows
+from .transfers import lower_read, lower_write
+from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
 

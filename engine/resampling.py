@@ -1,16 +1,25 @@
-"""What a resize is in primitives, for each dtype, filter and PIL mode."""
+"""The primitives of a resize, and which of them each dtype, filter and PIL mode needs."""
+
+import functools
+from typing import Any
+
+import numpy as np
 
 from ..core.arguments import MAX_SIDE
 from ..core.arithmetic import filters
-from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW
+from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS, TRIANGLE
 from ..core.arithmetic.values import ROUND
 from ..core.containers import Container
 from ..core.dtypes import FLOAT32, FLOAT64, UINT8
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
-from ..core.pixels import Constants, Pixels
+from ..core.pixels import Constants, Pixels, check_fits_memory
 from ..core.roles import MASK
-from .fusion import cast, normalized
-from .primitives import Nearest, Resample, WeighByAlpha
+from ..cpu_kernels import alpha, window
+from ..cpu_kernels.resample_bytes import resample_bytes
+from ..cpu_kernels.resample_floats import resample_floats
+from ..cpu_kernels.taps import compute_taps
+from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
+from .values import cast, normalized
 
 _FILTERS = {
     "bilinear": filters.TRIANGLE,
@@ -19,6 +28,37 @@ _FILTERS = {
     "box": filters.BOX,
     "hamming": filters.HAMMING,
 }
+_taps_kernel = functools.cache(compute_taps.address)
+
+
+class Resample(Primitive):
+    """A separable filter, across and then down. `rounding` says whose arithmetic the weights follow."""
+
+    __slots__ = ("antialias", "kind", "rounding")
+
+    def __init__(self, source: Pixels, height: int, width: int, kind: int, antialias: bool, rounding: int) -> None:
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.height, self.width, self.kind, self.antialias, self.rounding = height, width, kind, antialias, rounding
+
+
+class Nearest(Primitive):
+    """A resize that copies pixels: the one under each output's centre if `centred`, else under its corner."""
+
+    __slots__ = ("centred",)
+
+    def __init__(self, source: Pixels, height: int, width: int, centred: bool) -> None:
+        super().__init__(source)
+        self.height, self.width, self.centred = height, width, centred
+
+
+class WeighByAlpha(Primitive):
+    """Levels multiplied by the last channel's, or divided by them."""
+
+    __slots__ = ("multiply",)
+
+    def __init__(self, source: Pixels, multiply: bool) -> None:
+        super().__init__(source)
+        self.multiply = multiply
 
 
 def resampled(
@@ -56,3 +96,53 @@ def _filtered_like_pillow(pixels: Pixels, height: int, width: int, kind: int) ->
         if size != (pixels.height, pixels.width):
             pixels = cast(normalized(Resample(cast(pixels, FLOAT64), *size, kind, True, LIKE_PILLOW), add_half), UINT8)
     return pixels
+
+
+def _resized_span(source: int, target: int, start: int, count: int, reach: float) -> tuple[int, int]:
+    """A range of source pixels that holds all within `reach` of those outputs, however their centres are rounded."""
+    if count == target:
+        return 0, source
+    scale, reach = source / target, reach + 2 + (source >> 20)
+    low = max(int(scale * start - reach), 0)
+    return low, min(int(scale * (start + count) + reach), source) - low
+
+
+def _axis(self: Resample, source: int, target: int, start: int, count: int) -> tuple[tuple[Any, ...], int]:
+    kind = TRIANGLE if source == target else self.kind
+    reach = RADIUS[kind] * (source / target if self.antialias and source > target else 1)
+    if source + target > 1 << 24:
+        check_fits_memory(int(24 * (reach + 4) * (target + 8)), f"the filter from {source} to {target} pixels")
+    skipped, length = _resized_span(source, target, start, count, reach)
+    return (kind, RADIUS[kind], self.antialias, self.rounding, source, target, start, skipped), length
+
+
+@lowers(Resample)
+def _resample(self: Resample, region: Region, stages: Stages) -> Region:
+    top, left, height, width = region
+    down, rows = _axis(self, self.source.height, self.height, top, height)
+    across, columns = _axis(self, self.source.width, self.width, left, width)
+    pack = resample_bytes[()] if self.dtype is UINT8 else resample_floats[self.dtype.name,]
+    stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across))
+    return down[-1], across[-1], rows, columns
+
+
+@lowers(Nearest)
+def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
+    top, left, height, width = region
+    # torch's scale is a float32, but for large float64 results.
+    precision = np.float64 if self.dtype is FLOAT64 and self.height + self.width > 128 else np.float32
+    y_scale, x_scale = (
+        float(precision(source) / precision(target))
+        for source, target in ((self.source.height, self.height), (self.source.width, self.width))
+    )
+    source_top, rows = _resized_span(self.source.height, self.height, top, height, 0)
+    source_left, columns = _resized_span(self.source.width, self.width, left, width, 0)
+    offset = 0.5 if self.centred else 0.0
+    fields = y_scale, top + offset, source_top, x_scale, left + offset, source_left
+    stages.append(window.nearest[self.dtype.bits,](self.channels, height, width, *fields))
+    return source_top, source_left, rows, columns
+
+
+@lowers_pointwise(WeighByAlpha)
+def _weigh_by_alpha(self: WeighByAlpha) -> tuple[Any, ...]:
+    return alpha.weigh_by_alpha[()], self.multiply

@@ -12,16 +12,15 @@ from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
 from ..core.pixels import Constants, Pixels
 from .evaluation import deliver
-from .fusion import inner_window
-from .primitives import Window
 from .resampling import resampled
+from .windows import Window, inner_window
 
 
 class TaggedArray:
     """What a function under `adjust_input` gets in place of the caller's image.
 
-    It has a `shape`, a `dtype` and a `layout` (a letter for each axis), and `np.asarray` gives its pixels. Every pixmill
-    function takes one and returns one without computing anything, which is how their work fuses.
+    It has a `shape`, a `dtype` and a `layout` (a letter for each axis), and `np.asarray` gives its pixels. Every
+    pixmill function takes one and returns one without computing anything, which is how their work fuses.
     """
 
     __slots__ = ("container", "pixels")

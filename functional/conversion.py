@@ -11,9 +11,8 @@ from ..core.dtypes import BOOL, BY_TORCH, FLOAT32, FLOAT64, INT16, UINT8, UINT16
 from ..core.pillow import MODES, PillowContainer
 from ..core.tensor_image import image_class
 from ..engine.border import adjust_input
-from ..engine.fusion import cast
-from ..engine.primitives import Scale
 from ..engine.tagged import TaggedArray
+from ..engine.values import Scale, cast
 from .values import multiplied
 
 _DEFAULT_MODES = {

@@ -66,7 +66,8 @@ def resize(
             raise ValueError(f"interpolation 'lanczos' needs antialias=True, got {antialias}")
         if inpt.container.mode is not None and antialias is False:
             warnings.warn("antialias=False is ignored: a PIL image is always antialiased", stacklevel=3)
-    return inpt._resized(*_output_size(*inpt._size(), size, max_size), name, bool(antialias))
+    height, width = inpt._size()
+    return inpt._resized(*_output_size(height, width, size, max_size), name, bool(antialias))
 
 
 @adjust_input

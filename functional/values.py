@@ -12,10 +12,10 @@ from ..core.dtypes import BOOL, BY_TORCH, FLOAT16, FLOAT32, FLOAT64, DType, dtyp
 from ..core.pixels import Constants, Pixels
 from ..core.roles import MASK
 from ..engine.border import adjust_input
-from ..engine.fusion import cast, normalized, picked_channels
 from ..engine.in_place import overwrite
-from ..engine.primitives import Scale, Shift
 from ..engine.tagged import TaggedArray
+from ..engine.values import Scale, Shift, cast, normalized
+from ..engine.windows import picked_channels
 
 
 class UnsafeConversion(ValueError, RuntimeError):

@@ -11,8 +11,8 @@ import torch
 from ..core.pixels import Pixels
 from ..cpu_kernels.stage import name_of
 from ..cpu_kernels.target import INSTRUCTION_SET
-from ..engine.cpu_lowering import Region, Stages
 from ..engine.evaluation import watch
+from ..engine.primitive import Region, Stages
 from . import draws
 from .containers import Compose, Container
 from .sample import Listener, Params, listening

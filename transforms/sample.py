@@ -75,6 +75,7 @@ class Sample:
         self.become(inputs if self.spread else inputs[0])
 
     def become(self, value: Any) -> None:
+        self.structure: Any
         self.alone = False
         """Whether the sample is a single tagged picture, which needs no search."""
         if ROLE_OF_TYPE[type(value)] is OTHER:

@@ -8,7 +8,8 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.dtypes import dtype_of
-from ..core.roles import PICTURES, RASTERS
+from ..core.roles import PICTURES, PLAIN, RASTERS
+from ..engine.tagged import TaggedArray
 from ..functional.values import per_channel
 from .base import Transform
 from .per_type import check_keys, for_type_of
@@ -51,8 +52,10 @@ class ToDtype(Transform):
         return inpt if dtype is None else F.to_dtype(inpt, dtype, self.scale)
 
     def _run(self, sample: Sample) -> None:
-        leaf = None if sample.alone or sample.structure is not None else sample.leaves[0]
-        if type(leaf) is torch.Tensor and leaf.ndim < 2:  # labels, as a dataset's target_transform gets them
+        leaf: Any = None if sample.alone or sample.structure is not None else sample.leaves[0]
+        if (
+            role_of(leaf) is PLAIN and type(leaf) is not TaggedArray and leaf.ndim < 2
+        ):  # labels, as a dataset's target_transform gets them
             sample.become(self(leaf.reshape(1, -1)).reshape(leaf.shape))
         else:
             Transform._run(self, sample)

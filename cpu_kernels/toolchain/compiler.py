@@ -1,7 +1,7 @@
 """From a kernel's Python source to an object file.
 
-Numba types and lowers each function. Its dispatcher would then optimise and JIT every helper by itself, and again inside
-each caller; linking the raw modules and optimising once is several times quicker, and leaves plain object code that
+Numba types and lowers each function. Its dispatcher would then optimise and JIT every helper by itself, and again
+inside each caller; linking the raw modules and optimising once is quicker, and leaves plain object code that
 loads without starting Numba's compiler.
 """
 

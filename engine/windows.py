@@ -1,0 +1,105 @@
+"""The primitives that move samples: crops, flips, borders and the order of channels."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.borders import CONSTANT, EDGE
+from ..core.pixels import Constants, Pixels
+from ..cpu_kernels import window
+from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
+from .transfers import moves, zeros
+
+
+class Window(Primitive):
+    """Pixel (y, x) is the source's pixel (top + y_step * y, left + x_step * x), with steps of 1 or -1.
+
+    `border` is None when all of those exist; otherwise it says what stands for the others.
+    """
+
+    __slots__ = ("border", "fill", "left", "top", "x_step", "y_step")
+
+    def __init__(
+        self,
+        source: Pixels,
+        top: int,
+        left: int,
+        height: int,
+        width: int,
+        y_step: int = 1,
+        x_step: int = 1,
+        border: int | None = None,
+        fill: Constants | None = None,
+    ) -> None:
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.top, self.left, self.height, self.width = top, left, height, width
+        self.y_step, self.x_step, self.border, self.fill = y_step, x_step, border, fill
+
+    @property
+    def only_crops(self) -> bool:
+        return self.border is None and self.y_step == self.x_step == 1
+
+
+class PickChannels(Primitive):
+    __slots__ = ("picks",)
+
+    def __init__(self, source: Pixels, picks: Constants) -> None:
+        super().__init__(source)
+        self.picks, self.channels = picks, len(picks.values)
+
+
+def inner_window(pixels: Pixels, top: int, left: int, height: int, width: int, y_step: int, x_step: int) -> Pixels:
+    """A crop or flip that stays inside `pixels`. After another window, the two are one."""
+    if type(pixels) is not Window:
+        return Window(pixels, top, left, height, width, y_step, x_step)
+    top, left = pixels.top + pixels.y_step * top, pixels.left + pixels.x_step * left
+    y_step, x_step = pixels.y_step * y_step, pixels.x_step * x_step
+    return Window(pixels.source, top, left, height, width, y_step, x_step, pixels.border, pixels.fill)
+
+
+@functools.lru_cache(maxsize=256)
+def _picks(channels: tuple[int, ...]) -> Constants:
+    return Constants(np.array(channels, np.int64))
+
+
+def picked_channels(pixels: Pixels, channels: tuple[int, ...]) -> Pixels:
+    """Channel i of the result is channel `channels[i]`."""
+    return pixels if channels == tuple(range(pixels.channels)) else PickChannels(pixels, _picks(channels))
+
+
+def _window_span(first: int, step: int, count: int, size: int, border: int | None) -> tuple[int, int]:
+    """The start and length of the source pixels that `count` window pixels along one axis read."""
+    start = first if step > 0 else first - count + 1
+    if start >= 0 and start + count <= size:
+        return start, count
+    if size and border in (CONSTANT, EDGE):
+        low = min(max(start, 0), size - 1)
+        return low, max(min(start + count, size) - low, 1)
+    return 0, size
+
+
+@lowers(Window)
+def _window(self: Window, region: Region, stages: Stages) -> Region:
+    top, left, height, width = region
+    y_step, x_step, border = self.y_step, self.x_step, self.border
+    top, left = self.top + y_step * top, self.left + x_step * left
+    if border is None and y_step == x_step == 1:
+        return top, left, height, width
+    source_top, rows = _window_span(top, y_step, height, self.source.height, border)
+    source_left, columns = _window_span(left, x_step, width, self.source.width, border)
+    fields = (
+        top - source_top,
+        left - source_left,
+        y_step,
+        x_step,
+        border or CONSTANT,
+        (self.fill or zeros(self)).address,
+    )
+    stages.append(moves(self.dtype).window(self.channels, height, width, *fields))
+    return source_top, source_left, rows, columns
+
+
+@lowers_pointwise(PickChannels)
+def _pick_channels(self: PickChannels) -> tuple[Any, ...]:
+    return window.pick_channels[self.dtype.bits,], self.picks.address
