@@ -42,13 +42,11 @@ def _strides(memory: Memory, top: int, left: int, pixel_stride: int) -> tuple[in
 
 def lower_read(memory: Memory, region: Region, stages: Stages) -> None:
     top, left, height, width = region
-    moves, stride = moves(memory.dtype), memory.pixel_stride
+    pack, stride = moves(memory.dtype), memory.pixel_stride
     if stride < 0:  # vectors read forwards
-        stages.append(
-            moves.window(memory.channels, height, width, 0, width - 1, 1, -1, CONSTANT, zeros(memory).address)
-        )
+        stages.append(pack.window(memory.channels, height, width, 0, width - 1, 1, -1, CONSTANT, zeros(memory).address))
         left, stride = left + width - 1, -stride
-    stages.append(moves.read(memory.channels, height, width, *_strides(memory, top, left, stride)))
+    stages.append(pack.read(memory.channels, height, width, *_strides(memory, top, left, stride)))
 
 
 def lower_write(pixels: Pixels, region: Region, out: Memory, stages: Stages) -> Pixels:
