@@ -90,7 +90,7 @@ def explain(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
     >>> pixmill.explain(pipeline, PIL.Image.new("RGB", (80, 60)))  # doctest: +ELLIPSIS
     kernel 1 (...): Resize, CenterCrop, ToImage, ToDtype
         stages: read -> resample_bytes -> write_scaled
-        reads 52 x 53 pixels, writes 3 x 24 x 24 float32
+        reads 53 x 53 pixels, writes 3 x 24 x 24 float32
     """
     if not callable(pipeline):
         raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
