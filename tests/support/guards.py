@@ -1,0 +1,83 @@
+"""Memory beside a protected page, so that a kernel that strays kills the process. Use these in a subprocess."""
+
+import contextlib
+import ctypes
+import mmap
+
+import numpy as np
+import torch
+
+from pixmill.cpu_kernels import stage
+
+SIDES = ("start", "end")
+_PAGE, _POISON = mmap.PAGESIZE, 0xA5
+_mprotect = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)(
+    ("mprotect", ctypes.CDLL(None))
+)
+
+
+def _between_guards(size):
+    """Whole pages that hold `size` bytes, filled with poison, with a protected page on either side."""
+    inner = -(-size // _PAGE) * _PAGE
+    whole = np.frombuffer(mmap.mmap(-1, inner + 2 * _PAGE), np.uint8)
+    for offset in (0, _PAGE + inner):
+        assert _mprotect(whole.ctypes.data + offset, _PAGE, 0) == 0
+    pages = whole[_PAGE : _PAGE + inner]
+    pages[:] = _POISON
+    return pages
+
+
+def guarded(image, side="end"):
+    """A copy of an array or tensor, with its strides, whose first ("start") or last ("end") byte touches a guard."""
+    if isinstance(image, torch.Tensor):
+        stand_in = image.view(torch.int16) if image.dtype is torch.bfloat16 else image
+        return torch.from_numpy(guarded(stand_in.numpy(), side)).view(image.dtype)
+    low, high = np.lib.array_utils.byte_bounds(image)
+    pages = _between_guards(high - low)
+    offset = image.ctypes.data - low + (0 if side == "start" else len(pages) - (high - low))
+    copy = np.ndarray(image.shape, image.dtype, pages, offset, image.strides)
+    copy[...] = image
+    return copy
+
+
+class Scratch:
+    """A `calloc` and a `free` that give each block pages of its own."""
+
+    def __init__(self, side, fail_from):
+        self.side, self.fail_from = side, fail_from
+        self.requests, self.blocks, self.faults = 0, {}, []
+
+    def calloc(self, count, size):
+        self.requests += 1
+        if self.fail_from is not None and self.requests > self.fail_from:
+            return None
+        size *= count
+        pages = _between_guards(size)
+        # A block that starts a cache line has the least room to spare once the driver has aligned it.
+        start = 0 if self.side == "start" else (len(pages) - size) & -64
+        pages[start : start + size] = 0
+        self.blocks[pages.ctypes.data + start] = pages[:start], pages[start + size :]
+        return pages.ctypes.data + start
+
+    def free(self, address):
+        if address not in self.blocks:
+            self.faults.append("a block was freed twice, or never allocated")
+        elif any((beside != _POISON).any() for beside in self.blocks.pop(address)):
+            self.faults.append("a kernel wrote outside its scratch block")
+
+
+@contextlib.contextmanager
+def guarded_scratch(side="end", fail_from=None):
+    """Kernels get their scratch against a guard, and must free it. `fail_from=n` refuses all but the first n blocks."""
+    scratch, usual = Scratch(side, fail_from), stage.ALLOCATOR[:]
+    callbacks = (
+        ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)(scratch.calloc),
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(scratch.free),
+    )
+    stage.ALLOCATOR[:] = [ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks]
+    try:
+        yield scratch
+    finally:
+        stage.ALLOCATOR[:] = usual
+    assert not scratch.faults, scratch.faults
+    assert not scratch.blocks, f"{len(scratch.blocks)} scratch blocks were never freed"
