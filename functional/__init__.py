@@ -5,6 +5,7 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 
 from ..core.interpolation import InterpolationMode
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
+from .filters import gaussian_blur
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_num_channels, get_size
 from .values import convert_image_dtype, normalize, to_dtype
@@ -17,6 +18,7 @@ __all__ = [
     "center_crop",
     "convert_image_dtype",
     "crop",
+    "gaussian_blur",
     "get_dimensions",
     "get_num_channels",
     "get_size",

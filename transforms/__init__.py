@@ -5,6 +5,7 @@ from ..core.interpolation import InterpolationMode
 from .base import Transform
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
+from .filters import GaussianBlur
 from .resizing import RandomResizedCrop, Resize
 from .sample import check_type, has_all, has_any, query_chw, query_size
 from .values import ConvertImageDtype, Normalize, ToDtype
@@ -14,6 +15,7 @@ __all__ = [
     "CenterCrop",
     "Compose",
     "ConvertImageDtype",
+    "GaussianBlur",
     "Identity",
     "InterpolationMode",
     "Lambda",

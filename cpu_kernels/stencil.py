@@ -1,0 +1,48 @@
+"""What filters over a pixel's neighbours share: a ring that holds every source row that one strip of results reads."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from .resample import slot_of
+from .stage import STRIP, Stage, allocate, out_of_memory, source_of
+from .toolchain.compiler import inline
+from .toolchain.instructions import levels
+from .toolchain.operations import Value, operation
+from .toolchain.pointers import pointer
+from .toolchain.records import STATE, Int64s
+from .toolchain.vectors import convert, join
+
+
+class Stencil(Stage):
+    """Pixel (y, x) is centred on the source's pixel (top + y, left + x)."""
+
+    top: int
+    left: int
+    ring: int = STATE
+    slot_size: int = STATE
+    slots: int = STATE
+    held: Int64s = STATE
+
+
+@inline
+def prepare_ring(self: Any, radius: int, row_size: int) -> bool:
+    slots, rows = 1, min(2 * (radius + STRIP) - 1, source_of(self).height)
+    while slots * STRIP < rows:
+        slots *= 2
+    self.slots, self.slot_size = slots, STRIP * row_size
+    self.ring = allocate(self.job, slots * (self.slot_size + 8))
+    self.held = pointer(self.ring + slots * self.slot_size, np.int64)
+    return not out_of_memory(self)
+
+
+@inline
+def ring_row(self: Any, row: int) -> int:
+    return int(slot_of(self, row // STRIP) + row % STRIP * (self.slot_size // STRIP))
+
+
+@operation
+def as_items(dtype: Any, *quarters: Value) -> Value:
+    """Four vectors of floats as one of `dtype`: the same floats, or levels, truncated and clamped."""
+    return levels(*(convert(each, types.int32) for each in quarters)) if dtype == types.uint8 else join(*quarters)

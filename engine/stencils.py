@@ -1,0 +1,63 @@
+"""The primitives that make each pixel from its neighbours: blur and sharpness."""
+
+import functools
+import math
+
+from ..core.arithmetic.values import ROUND
+from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
+from ..core.pixels import Constants, Pixels
+from ..cpu_kernels.blur import blur
+from .primitive import Primitive, Region, Stages, lowers
+from .values import cast
+
+_REACH = {UINT8: 4.3, FLOAT32: 6.0, FLOAT64: 9.0}
+"""In deviations. A tap beyond weighs under 1e-4 of the central one for levels, and under the last bit for floats."""
+
+
+class Blur(Primitive):
+    """A symmetric filter with mirrored borders. The weights of each axis run from the centre outwards."""
+
+    __slots__ = ("x_weights", "y_weights")
+
+    def __init__(self, source: Pixels, y_weights: Constants, x_weights: Constants) -> None:
+        super().__init__(source)
+        self.y_weights, self.x_weights = y_weights, x_weights
+
+
+def real_dtype(dtype: DType) -> DType:
+    """The floats to compute in. float32 would lose the low bits of wide integers."""
+    return FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64
+
+
+@functools.lru_cache(maxsize=16)
+def _gaussian(size: int, sigma: float, dtype: DType) -> Constants:
+    radius = min(size // 2, int(_REACH[dtype] * sigma))
+    weights = [math.exp(-0.5 * (k / sigma) ** 2) for k in range(radius + 1)]
+    total = 2 * sum(weights) - 1
+    return Constants(real_dtype(dtype).array([weight / total for weight in weights]))
+
+
+def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y_sigma: float) -> Pixels:
+    dtype = pixels.dtype
+    if dtype not in _REACH:
+        working = cast(pixels, UINT8 if dtype is BOOL else real_dtype(dtype))
+        return cast(gaussian_blurred(working, x_size, y_size, x_sigma, y_sigma), dtype, ROUND)
+    return Blur(pixels, _gaussian(y_size, y_sigma, dtype), _gaussian(x_size, x_sigma, dtype))
+
+
+def _with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: int) -> Region:
+    """What `region` reads. Its edges are the image's wherever the filter reaches past them."""
+    top, left, height, width = region
+    bottom, right = min(top + height + y_radius, source.height), min(left + width + x_radius, source.width)
+    top, left = max(top - y_radius, 0), max(left - x_radius, 0)
+    return top, left, bottom - top, right - left
+
+
+@lowers(Blur)
+def _blur(self: Blur, region: Region, stages: Stages) -> Region:
+    radii = len(self.y_weights.values) - 1, len(self.x_weights.values) - 1
+    read, real = _with_neighbours(self.source, region, *radii), real_dtype(self.dtype)
+    fields = *radii, self.y_weights.address, self.x_weights.address, 0.5 if self.dtype is UINT8 else 0.0
+    pack = blur[self.dtype.name, real.name, real.itemsize]
+    stages.append(pack(self.channels, region[2], region[3], region[0] - read[0], region[1] - read[1], *fields))
+    return read

@@ -1,0 +1,36 @@
+"""Blur and sharpness."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import functional as F
+from ..functional.filters import checked_kernel_size, checked_sigmas
+from . import draws
+from .base import Transform
+from .sample import Params
+
+
+class GaussianBlur(Transform):
+    """Blur with a deviation drawn from the range `sigma`: see `functional.gaussian_blur`.
+
+    >>> T.GaussianBlur(5, sigma=(0.1, 2.0))(PIL.Image.new("RGB", (8, 6), "teal")).getpixel((0, 0))
+    (0, 128, 128)
+    """
+
+    def __init__(self, kernel_size: int | Sequence[int], sigma: float | Sequence[float] = (0.1, 2.0)) -> None:
+        super().__init__()
+        self.kernel_size, self.sigma = checked_kernel_size(kernel_size), list(checked_sigmas(sigma))
+        if self.sigma[0] > self.sigma[1]:
+            raise ValueError(f"sigma must be (lowest, highest), got {sigma!r}")
+
+    @staticmethod
+    def get_params(sigma_min: float, sigma_max: float) -> float:
+        """A random deviation."""
+        return draws.uniform(sigma_min, sigma_max)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        sigma = draws.uniform(self.sigma[0], self.sigma[1])
+        return {"sigma": [sigma, sigma]}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.gaussian_blur(inpt, self.kernel_size, params["sigma"])
