@@ -3,6 +3,7 @@
 from .. import functional
 from ..core.interpolation import InterpolationMode
 from .base import Transform
+from .branching import MultiView, RandomApply, RandomChoice, RandomOrder
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
 from .filters import GaussianBlur
@@ -19,11 +20,15 @@ __all__ = [
     "Identity",
     "InterpolationMode",
     "Lambda",
+    "MultiView",
     "Normalize",
     "PILToTensor",
     "Pad",
+    "RandomApply",
+    "RandomChoice",
     "RandomCrop",
     "RandomHorizontalFlip",
+    "RandomOrder",
     "RandomResizedCrop",
     "RandomVerticalFlip",
     "Resize",

@@ -13,7 +13,8 @@ from ..core.layouts import check_layout
 from ..core.roles import GEOMETRY, PICTURES
 from ..engine.border import with_keywords
 from . import draws
-from .sample import IMAGE_TYPES, Params, Sample, TypeOrCheck, check_type, listening, role_of
+from .recording import Player, Record, Recorder
+from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
 
 _PACKAGE = __name__.partition(".")[0] + "."
 _HOOKS = ("check_inputs", "make_params", "transform", "_transformed_types")
@@ -34,6 +35,12 @@ def _taking_placement(init: Callable[..., None]) -> Callable[..., None]:
 
     placed.__signature__ = with_keywords(inspect.signature(init), "layout", "device")  # type: ignore[attr-defined]
     return placed
+
+
+def _call_with_generator(self: "Transform", *inputs: Any, generator: Any = None, **kwargs: Any) -> Any:
+    """The call of a user's class whose `forward` knows nothing of generators."""
+    with draws.drawing_from(draws.state.generator if generator is None else generator), draws.lent_to_global():
+        return torch.nn.Module.__call__(self, *inputs, **kwargs)
 
 
 class Transform(torch.nn.Module):
@@ -59,6 +66,8 @@ class Transform(torch.nn.Module):
     """The same for a user's subclass, in torchvision's terms."""
     _lazy: ClassVar[bool] = False
     """Whether the hooks are all ours, and so take tagged arrays."""
+    _recorded_as_state: ClassVar[bool] = False
+    """Whether the step draws too much to list, so that a record holds the generator's state from before it."""
     _called_as_usual: ClassVar[bool] = True
     """Whether a call does what `_run` does, so that a container may skip it."""
 
@@ -67,6 +76,9 @@ class Transform(torch.nn.Module):
         theirs = [base for base in cls.__mro__ if not base.__module__.startswith((_PACKAGE, "torch.", "builtins"))]
         cls._lazy = not any(name in vars(base) for base in theirs for name in _HOOKS)
         cls._called_as_usual = not any(name in vars(base) for base in theirs for name in _CALLS)
+        if not cls._called_as_usual and cls.__call__ in (torch.nn.Module.__call__, _call_with_generator):
+            takes_generator = "generator" in inspect.signature(cls.forward).parameters
+            cls.__call__ = torch.nn.Module.__call__ if takes_generator else _call_with_generator  # type: ignore[method-assign]
         if not theirs and "__init__" in vars(cls):
             cls.__init__ = _taking_placement(cls.__init__)  # type: ignore[method-assign]
 
@@ -94,6 +106,52 @@ class Transform(torch.nn.Module):
             with draws.drawing_from(generator):
                 self._run(sample)
         return sample.value()
+
+    def record(
+        self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None
+    ) -> tuple[Any, Record]:
+        """Transform as a call does, and also give all that was drawn, as data that JSON can hold.
+
+        >>> flipped, params = T.RandomHorizontalFlip(1.0).record(torch.tensor([[[1, 2]]]))
+        >>> params["steps"]
+        [{'step': 'RandomHorizontalFlip', 'params': {}}]
+        """
+        recorder = Recorder()
+        with draws.drawing_from(draws.state.generator if generator is None else generator):
+            return self._run_for(recorder, inputs, layout), recorder.record
+
+    def replay(self, params: Record, *inputs: Any, layout: str | None = None) -> Any:
+        """Transform with the draws that `record` gave. No random generator moves.
+
+        >>> crop, image = T.RandomCrop(2), torch.rand(3, 8, 8)
+        >>> first, params = crop.record(image)
+        >>> torch.equal(crop.replay(params, image), first)
+        True
+        """
+        player = Player(params)
+        with draws.drawing_from(torch.Generator()):
+            result = self._run_for(player, inputs, layout)
+        player.check_finished()
+        return result
+
+    def _run_for(self, listener: Listener, inputs: tuple[Any, ...], layout: str | None) -> Any:
+        with listening(listener):
+            sample = Sample(inputs, self.layout if layout is None else check_layout(layout))
+            if layout is not None and self._called_as_usual:  # the call's layout wins over the step's
+                self._run(sample)
+            else:
+                run_step(self, sample)
+            return sample.value()
+
+    @classmethod
+    def _arguments_of(cls, step: Any) -> dict[str, Any]:
+        """What to give the constructor to get a step like `step`, which is of this class or of torchvision's."""
+        return {
+            name: getattr(step, name)
+            for name, parameter in inspect.signature(cls.__init__).parameters.items()
+            if name != "self"
+            and (parameter.kind is not parameter.KEYWORD_ONLY or getattr(step, name, None) is not None)
+        }
 
     def _draw(self, inputs: list[Any]) -> Params | None:
         """Everything that the step draws. None leaves the sample as it is."""

@@ -15,7 +15,7 @@ from ..engine.evaluation import watch
 from ..engine.primitive import Region, Stages
 from . import draws
 from .containers import Compose, Container
-from .sample import Listener, Params, listening
+from .sample import Listener, Params, listening, step_name
 
 
 class Explanation(str):
@@ -30,10 +30,6 @@ class Explanation(str):
         return str(self)
 
 
-def _name(step: Any) -> str:
-    return str(getattr(step, "__name__", type(step).__name__))
-
-
 class _Narrator(Listener):
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -44,14 +40,14 @@ class _Narrator(Listener):
     def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
         params = draw()
         if step._lazy and not (isinstance(step, Container) and params is not None):
-            self.waiting.append(_name(step) + (" (skipped by this draw)" if params is None else ""))
+            self.waiting.append(step_name(step) + (" (skipped by this draw)" if params is None else ""))
         return params
 
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
         self.flush()
-        self.foreign_steps.append(_name(step))
-        self.lines.append(f"not fused, runs as it is: {_name(step)}")
+        self.foreign_steps.append(step_name(step))
+        self.lines.append(f"not fused, runs as it is: {step_name(step)}")
         yield
 
     def kernel_call(self, result: Pixels, stages: Stages, source: Region) -> None:

@@ -32,6 +32,10 @@ class Listener:
         yield
 
 
+def step_name(step: Any) -> str:
+    return str(getattr(step, "__name__", type(step).__name__))
+
+
 class _Listening(threading.local):
     listener: Listener | None = None
 
@@ -101,6 +105,17 @@ class Sample:
             return self.leaves[0]._deliver()
         self.compute()
         return self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure)
+
+    def branches(self, count: int) -> Iterator["Sample"]:
+        """Samples that each start from this one. Work that waits is done once, and a PIL image is opened once."""
+        self.compute()
+        opened = [tag(leaf) if isinstance(leaf, PIL.Image.Image) else leaf for leaf in self.leaves]
+        for _ in range(count):
+            branch = Sample.__new__(Sample)
+            branch.layout, branch.listener, branch.spread = self.layout, self.listener, self.spread
+            branch.leaves, branch.structure = opened.copy(), self.structure
+            branch.alone = self.structure is None and type(opened[0]) is TaggedArray
+            yield branch
 
     def call(self, step: Callable[..., Any]) -> None:
         """Hand the whole sample to a callable that cannot fuse."""

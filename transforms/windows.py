@@ -108,6 +108,11 @@ class RandomCrop(Transform):
         arguments.border(padding_mode)
         self.fill, self.padding_mode = checked_fill(fill), padding_mode
 
+    @classmethod
+    def _arguments_of(cls, step: Any) -> dict[str, Any]:
+        padding = step.padding and [step.padding[i] for i in (0, 2, 1, 3)]
+        return super()._arguments_of(step) | {"padding": padding}
+
     @staticmethod
     def get_params(img: Any, output_size: tuple[int, int]) -> tuple[int, int, int, int]:
         """A random (top, left, height, width), drawn as torchvision's first transforms API does."""

@@ -1,0 +1,1 @@
+"""Other people's worlds: torchvision and timm pipelines, and files."""

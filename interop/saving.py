@@ -1,0 +1,106 @@
+"""Pipelines as JSON files."""
+
+import contextlib
+import functools
+import json
+import os
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any
+
+from .. import transforms
+from ..transforms.base import Transform
+from ..transforms.json_values import check_format, from_json, to_json
+from ..transforms.sample import step_name
+
+FORMAT, VERSION = "pixmill.pipeline", 1
+
+
+@functools.cache
+def savable_classes() -> dict[str, type[Transform]]:
+    """The only classes that a file can name."""
+    exported = [getattr(transforms, name) for name in transforms.__all__]
+    classes = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Transform)]
+    return {kind.__name__: kind for kind in classes if kind not in (Transform, transforms.Lambda)}
+
+
+def _step_to_json(step: Any) -> dict[str, Any]:
+    name = step_name(step)
+    if savable_classes().get(name) is not type(step):
+        advice = "; convert it with pixmill.accelerate first" if "torchvision" in type(step).__module__ else ""
+        raise TypeError(f"cannot save {name}: a file holds only pixmill's own steps and plain data, never code{advice}")
+    if step._forward_hooks or step._forward_pre_hooks or any(map(callable, vars(step).values())):
+        raise TypeError(f"cannot save {name}: it has a hook or a method of its own, and a file never holds code")
+    arguments = step._arguments_of(step)
+    _built(type(step), arguments, "save")  # attributes may have been changed to something that would not load
+    return {"$step": name, **to_json(arguments, _step_to_json)}
+
+
+def _built(kind: type[Transform], arguments: dict[str, Any], action: str) -> Transform:
+    try:
+        return kind(**arguments)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"cannot {action} {kind.__name__}: {error}") from error
+
+
+def _step_from_json(data: dict[str, Any]) -> Transform:
+    name = data.get("$step")
+    if not isinstance(name, str):
+        raise ValueError(f"cannot load the value {data!r:.120}: it is of no kind that this pixmill knows")
+    if name not in savable_classes():
+        raise ValueError(f"cannot load the unknown step {name!r}")
+    arguments = {key: from_json(value, _step_from_json) for key, value in data.items() if key != "$step"}
+    return _built(savable_classes()[name], arguments, "load")
+
+
+def _write_atomically(path: Path, text: str) -> None:
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with temporary.open("x", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def save(pipeline: Transform, path: str | os.PathLike[str]) -> None:
+    """Write a transform or pipeline to a JSON file. The file is replaced whole, or not at all.
+
+    A step that is code (a Lambda, a function, a subclass, another library's step) raises a TypeError that names it.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pixmill.save(T.CenterCrop(8), pathlib.Path(folder, "crop.json"))
+    ...     pixmill.load(pathlib.Path(folder, "crop.json"))
+    CenterCrop(size=(8, 8))
+    """
+    document = {"format": FORMAT, "version": VERSION, "pipeline": _step_to_json(pipeline)}
+    _write_atomically(Path(path).resolve(), json.dumps(document, indent=2, allow_nan=False) + "\n")
+
+
+def load(path: str | os.PathLike[str]) -> Transform:
+    """Read a file that `save` wrote. It runs no code from the file; an unknown step or newer format is a ValueError.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pixmill.save(T.Compose([T.Resize(16), T.CenterCrop(8)]), pathlib.Path(folder, "eval.json"))
+    ...     pixmill.load(pathlib.Path(folder, "eval.json"))(torch.zeros(3, 20, 30)).shape
+    torch.Size([3, 8, 8])
+    """
+    try:
+        document = json.loads(Path(path).read_bytes())
+        check_format(document, FORMAT, VERSION, "a saved pipeline")
+        if not isinstance(document.get("pipeline"), dict):
+            raise ValueError(f'"pipeline" must be a step, got {document.get("pipeline")!r:.60}')
+        return _step_from_json(document["pipeline"])
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ValueError(f"{path} is not a saved pipeline: {error}") from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error

@@ -1,0 +1,183 @@
+"""Writing down what a run draws, and feeding it to another run.
+
+A record has an entry for each step that ran, in order. It holds the step's "params" or, where those cannot be listed,
+the states of the "generators" from before the step.
+"""
+
+import base64
+import json
+import random
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils._pytree import tree_leaves
+
+from . import draws
+from .json_values import check_format, from_json, to_json
+from .sample import Listener, Params, step_name
+
+FORMAT, VERSION = "pixmill.record", 1
+Record = dict[str, Any]
+States = dict[str, Any]
+
+_MOST_LISTED = 256  # a larger array among a user's params is a field of noise
+_MOST_STATE_BYTES = 1 << 16
+
+
+def _torch_generator() -> torch.Generator:
+    return draws.state.generator or torch.default_generator
+
+
+def _torch_state() -> States:
+    return {"torch": _torch_generator().get_state().numpy().tobytes()}
+
+
+def _all_states() -> States:
+    """Other people's code may also draw from Python's and NumPy's global generators."""
+    name, key, *rest = np.random.get_state()  # noqa: NPY002
+    return {**_torch_state(), "python": random.getstate(), "numpy": (name, np.asarray(key).tolist(), *rest)}
+
+
+def _set_states(states: States) -> None:
+    for name, state in states.items():
+        if name == "torch":
+            _torch_generator().set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
+        elif name == "python":
+            random.setstate((state[0], tuple(state[1]), state[2]))
+        else:
+            np.random.set_state(tuple(state))  # noqa: NPY002
+
+
+def _packed(states: States) -> dict[str, str]:
+    raw = {name: state if name == "torch" else json.dumps(state).encode() for name, state in states.items()}
+    return {name: base64.b64encode(zlib.compress(content, 1)).decode() for name, content in raw.items()}
+
+
+def _unpacked(name: str, text: str) -> Any:
+    reader = zlib.decompressobj()
+    content = reader.decompress(base64.b64decode(text, validate=True), _MOST_STATE_BYTES)
+    if not reader.eof or name not in ("torch", "python", "numpy"):
+        raise ValueError(f"not a state of the generator {name!r}")
+    return content if name == "torch" else json.loads(content)
+
+
+def _moved_since(before: States) -> dict[str, str]:
+    after = _all_states()
+    return _packed({name: state for name, state in before.items() if state != after[name]})
+
+
+def _with_lists(value: Any) -> Any:
+    """Our own steps take lists for tuples, which keeps their entries easy to read."""
+    if type(value) is dict:
+        return {key: _with_lists(item) for key, item in value.items()}
+    return [_with_lists(item) for item in value] if type(value) in (list, tuple) else value
+
+
+def _listed(params: Params | None) -> Any:
+    """A user's params as JSON data. Raises TypeError if they hold a large array or an object of the user's own."""
+    arrays = (leaf for leaf in tree_leaves(params) if isinstance(leaf, (np.ndarray, torch.Tensor)))
+    if any(np.prod(array.shape) > _MOST_LISTED for array in arrays):
+        raise TypeError("too large to list")
+    return to_json(params)
+
+
+class Recorder(Listener):
+    def __init__(self) -> None:
+        self.entries: list[dict[str, Any]] = []
+        self.record: Record = {"format": FORMAT, "version": VERSION, "steps": self.entries}
+
+    def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
+        entry: dict[str, Any] = {"step": step_name(step)}
+        self.entries.append(entry)
+        if step._lazy and not step._recorded_as_state:
+            params = draw()
+            entry["params"] = to_json(_with_lists(params))
+            return params
+        if step._lazy:  # it may go on drawing as it transforms, so the state is kept even if it has not moved yet
+            entry["generators"] = _packed(_torch_state())
+            return draw()
+        before = _all_states()
+        params = draw()
+        try:
+            entry["params"] = _listed(params)
+        except TypeError:
+            entry["generators"] = _moved_since(before)
+        return params
+
+    @contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        before = _all_states()
+        yield
+        self.entries.append({"step": step_name(step), "generators": _moved_since(before)})
+
+
+class _Replayed(dict[str, Any]):
+    step: str
+
+    def __missing__(self, key: str) -> Any:
+        raise _misfit(f"its params for {self.step} lack {key!r}")
+
+
+def _misfit(reason: str) -> ValueError:
+    return ValueError(f"the record does not fit this pipeline: {reason}")
+
+
+class Player(Listener):
+    """To be run with a scratch generator in `draws.state`, which takes the recorded states of torch's."""
+
+    def __init__(self, record: Record) -> None:
+        check_format(record, FORMAT, VERSION, "the record")
+        self.entries, self.used = record.get("steps", ()), 0
+        if not isinstance(self.entries, list) or not all(isinstance(e, dict) and "step" in e for e in self.entries):
+            raise ValueError(f'the record\'s "steps" must be a list of objects with a "step", got {self.entries!r:.80}')
+
+    def _next(self, step: Any) -> dict[str, Any]:
+        if self.used == len(self.entries):
+            raise _misfit(f"it ends after {self.used} steps, and the pipeline goes on to {step_name(step)}")
+        entry = self.entries[self.used]
+        self.used += 1
+        if entry["step"] != step_name(step):
+            raise _misfit(f"its step {self.used} is {entry['step']}, and the pipeline's is {step_name(step)}")
+        return entry
+
+    def check_finished(self) -> None:
+        if self.used < len(self.entries):
+            raise _misfit(f"the pipeline ends after {self.used} steps, before {self.entries[self.used]['step']}")
+
+    @contextmanager
+    def _rewound(self, entry: dict[str, Any]) -> Iterator[None]:
+        if not isinstance(entry.get("generators"), dict):
+            raise _misfit(f"its step {self.used}, {entry['step']}, has no state of the generators")
+        saved = _all_states()
+        del saved["torch"]
+        try:
+            try:
+                _set_states({name: _unpacked(name, text) for name, text in entry["generators"].items()})
+            except (LookupError, OverflowError, RuntimeError, TypeError, ValueError, zlib.error) as error:
+                raise ValueError(f"the record's generator state for {entry['step']} is damaged: {error}") from error
+            yield
+        finally:
+            _set_states(saved)
+
+    def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
+        entry = self._next(step)
+        if "params" not in entry:
+            with self._rewound(entry):
+                return draw()
+        params = from_json(entry["params"])
+        if params is None or not step._lazy:
+            return params
+        if not isinstance(params, dict):
+            raise _misfit(f"its params for {entry['step']} must be an object or null, got {params!r:.60}")
+        replayed = _Replayed(params)
+        replayed.step = entry["step"]
+        return replayed
+
+    @contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        with self._rewound(self._next(step)):
+            yield
