@@ -4,32 +4,49 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 """
 
 from ..core.interpolation import InterpolationMode
+from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
 from .filters import gaussian_blur
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_num_channels, get_size
+from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
 from .values import convert_image_dtype, normalize, to_dtype
 from .windows import center_crop, crop, horizontal_flip, pad, vertical_flip
 
 hflip, vflip = horizontal_flip, vertical_flip
+to_grayscale = rgb_to_grayscale
 
 __all__ = [
     "InterpolationMode",
+    "adjust_brightness",
+    "adjust_contrast",
+    "adjust_gamma",
+    "adjust_hue",
+    "adjust_saturation",
+    "autocontrast",
     "center_crop",
     "convert_image_dtype",
     "crop",
+    "equalize",
     "gaussian_blur",
     "get_dimensions",
     "get_num_channels",
     "get_size",
+    "grayscale_to_rgb",
     "hflip",
     "horizontal_flip",
+    "invert",
     "normalize",
     "pad",
+    "permute_channels",
     "pil_to_tensor",
+    "posterize",
     "resize",
     "resized_crop",
+    "rgb_to_grayscale",
+    "solarize",
     "to_dtype",
+    "to_grayscale",
     "to_image",
     "to_pil_image",
     "to_tensor",

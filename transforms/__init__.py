@@ -4,6 +4,19 @@ from .. import functional
 from ..core.interpolation import InterpolationMode
 from .base import Transform
 from .branching import MultiView, RandomApply, RandomChoice, RandomOrder
+from .colour import (
+    RGB,
+    ColorJitter,
+    Grayscale,
+    RandomAutocontrast,
+    RandomChannelPermutation,
+    RandomEqualize,
+    RandomGrayscale,
+    RandomInvert,
+    RandomPhotometricDistort,
+    RandomPosterize,
+    RandomSolarize,
+)
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
 from .filters import GaussianBlur
@@ -13,10 +26,13 @@ from .values import ConvertImageDtype, Normalize, ToDtype
 from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
 
 __all__ = [
+    "RGB",
     "CenterCrop",
+    "ColorJitter",
     "Compose",
     "ConvertImageDtype",
     "GaussianBlur",
+    "Grayscale",
     "Identity",
     "InterpolationMode",
     "Lambda",
@@ -25,11 +41,19 @@ __all__ = [
     "PILToTensor",
     "Pad",
     "RandomApply",
+    "RandomAutocontrast",
+    "RandomChannelPermutation",
     "RandomChoice",
     "RandomCrop",
+    "RandomEqualize",
+    "RandomGrayscale",
     "RandomHorizontalFlip",
+    "RandomInvert",
     "RandomOrder",
+    "RandomPhotometricDistort",
+    "RandomPosterize",
     "RandomResizedCrop",
+    "RandomSolarize",
     "RandomVerticalFlip",
     "Resize",
     "ToDtype",

@@ -66,6 +66,11 @@ def below(count: int) -> int:
     return value[0]
 
 
+def permutation(count: int) -> list[int]:
+    """`torch.randperm(count).tolist()`"""
+    return torch.randperm(count, generator=state.generator, device="cpu").tolist()
+
+
 @contextmanager
 def drawing_from(generator: torch.Generator | None) -> Iterator[None]:
     if generator is not None and not (isinstance(generator, torch.Generator) and generator.device.type == "cpu"):

@@ -7,20 +7,24 @@ from numba import types
 
 from ..target import INSTRUCTION_SET, LANES, REGISTER
 from .operations import Value, VectorType, call, code, llvm_type, operation
-from .pointers import load
+from .pointers import load, store
 from .vectors import (
     add,
     add_neighbours,
     bit_and,
+    bit_xor,
     convert,
     every,
     interleave,
     join,
+    less,
     maximum,
     minimum,
     multiply,
     shuffle,
+    subtract,
     view,
+    where,
 )
 
 WINDOW = 64 if INSTRUCTION_SET == "avx512" else 16
@@ -110,3 +114,36 @@ def split_four(pixels: Value) -> tuple[Value, ...]:
     # Group by channel within each 128 bits, then transpose those 32-bit groups.
     grouped = shuffle(pixels, (i // 16 * 16 + i % 4 * 4 + i % 16 // 4 for i in range(pixels.lanes)))
     return tuple(view(every(view(grouped, types.int32), channel, 4), pixels.dtype) for channel in range(4))
+
+
+@operation
+def prepare_table(table: Value) -> None:
+    """Rewrite 256 bytes in the form that `look_up` takes."""
+    if INSTRUCTION_SET == "avx2":  # within each half, every row of 16 becomes its difference from the row before
+        for start in reversed(range(0, 256, 16)):
+            if start % 128:
+                store(table, start, bit_xor(load(table, start, 16), load(table, start - 16, 16)))
+
+
+@operation
+def look_up(table: Value, indices: Value) -> Value:
+    """A register of bytes, each replaced by its entry in a prepared table."""
+    if not _X86:
+        lanes = indices.ir
+        for lane in map(ir.IntType(32), range(REGISTER)):
+            index = code().zext(code().extract_element(indices.ir, lane), ir.IntType(64))
+            lanes = code().insert_element(lanes, code().load(code().gep(table.ir, [index])), lane)
+        return Value(indices.type, lanes)
+    if INSTRUCTION_SET == "avx512":
+        low, high = (
+            _x86("vpermi2var.qi", types.uint8, load(table, half, 64), indices, load(table, half + 64, 64))
+            for half in (0, 128)
+        )
+    else:  # a negative index picks 0, so the differences add up as far as the row that is wanted
+        within = bit_and(indices, 127)
+        low = high = bit_and(indices, 0)
+        for start in range(0, 128, 16):
+            rows = (shuffle(load(table, half + start, 16), [*range(16)] * 2) for half in (0, 128))
+            low, high = map(bit_xor, (low, high), (_x86("pshuf.b", types.uint8, row, within) for row in rows))
+            within = subtract(within, 16)
+    return where(less(view(indices, types.int8), 0), high, low)

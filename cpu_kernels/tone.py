@@ -1,0 +1,155 @@
+"""Stages that put each sample through curves. On levels the curves run once, over a ramp, and become one table."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic import colour, where
+from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, GAMMA, POSTERIZE, SOLARIZE, STRETCH
+from .power import power
+from .stage import Stage, allocate, in_place_stage, job_at, out_of_memory, pull
+from .statistics import LEVELS, measuring_at
+from .target import LANES, REGISTER
+from .toolchain.compiler import inline
+from .toolchain.instructions import look_up, prepare_table
+from .toolchain.pointers import Pointer, address_of, load, pointer, store
+from .toolchain.records import STATE, STATIC, Bytes, Float64s
+from .toolchain.vectors import Vector, convert, iota, saturate, splat
+
+
+class Tone(Stage):
+    item: Any = STATIC
+    """The float dtype that curves are computed in."""
+    lanes: int = STATIC
+    colours: int
+    """How many channels, from the first, are changed."""
+    white: float
+    curve_count: int
+    curves: Float64s
+    """The kind and the two parameters of each curve in turn."""
+    lookup: Float64s
+    """For `LOOK_UP`, a table for each colour."""
+
+
+class Tables(Tone):
+    tables: Bytes = STATE
+
+
+class Bits(Stage):
+    item: Any = STATIC
+    lanes: int = STATIC
+    colours: int
+    threshold: int
+    flipped: int
+    """The bits to flip in samples from `threshold` up."""
+    kept: int
+
+
+@inline
+def _numbers_for(self: Tone, channel: int) -> Pointer:
+    """What the first curve needs besides its parameters."""
+    return (measuring_at(self.source).statistics if self.curves[0] >= CONTRAST else self.lookup) + LEVELS * channel
+
+
+@inline
+def _raised(self: Tone, values: Vector, gamma: float) -> Vector:
+    if gamma == 2 or gamma == 3:
+        return values * values if gamma == 2 else values * values * values
+    if gamma == 0.5:
+        return math.sqrt(values)
+    if gamma == 1:
+        return values
+    if self.lanes < LANES or self.white > 1 or gamma == 0:  # where the last digit counts
+        return convert(math.pow(convert(values, np.float64), self.item(gamma)), self.item)
+    return convert(power(convert(values, np.float32), gamma), self.item)
+
+
+@inline
+def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, length: int) -> None:
+    kind, first, second, white = int(curve[0]), curve[1], curve[2], self.white
+    if kind == BRIGHTEN:
+        for x in range(0, length, self.lanes):
+            store(line, x, colour.clipped(load(line, x, self.lanes) * first, white))
+    elif kind == CONTRAST:
+        mean = splat(numbers[0], self.item, self.lanes)
+        for x in range(0, length, self.lanes):
+            store(line, x, colour.clipped(colour.blended(load(line, x, self.lanes), mean, first), white))
+    elif kind == STRETCH:
+        flat = numbers[0] == numbers[1]
+        low, high = splat(numbers[0], self.item, self.lanes), splat(numbers[1], self.item, self.lanes)
+        for x in range(0, length, self.lanes):
+            values = load(line, x, self.lanes)
+            store(line, x, colour.clipped(values if flat else colour.stretched(values, low, high, white), white))
+    elif kind == POSTERIZE:
+        for x in range(0, length, self.lanes):
+            store(line, x, colour.posterized(load(line, x, self.lanes), first, second))
+    elif kind == SOLARIZE:
+        for x in range(0, length, self.lanes):
+            store(line, x, colour.solarized(load(line, x, self.lanes), first, white))
+    elif kind == GAMMA:
+        top = white + 1 - 1e-3 if white > 1 else 1.0
+        for x in range(0, length, self.lanes):
+            values = _raised(self, load(line, x, self.lanes) * (1 / white), first)
+            store(line, x, (values if second == 1 else colour.clipped(values * second, 1)) * top)
+
+
+@in_place_stage
+def tone_floats(self: Tone, y: int, count: int) -> int:
+    rows = pull(self, y, count, self.item)
+    if out_of_memory(self):
+        return address_of(rows)
+    for r in range(count):
+        for c in range(self.colours):
+            line, numbers = rows + (r * self.channels + c) * self.pitch, _numbers_for(self, c)
+            for index in range(self.curve_count):
+                _apply_curve(self, self.curves + 3 * index, numbers, line, self.width)
+    return address_of(rows)
+
+
+@inline
+def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) -> None:
+    given = self.curves[0] == colour.LOOK_UP or self.curves[0] == colour.EQUALIZE
+    for x in range(0, LEVELS, LANES):
+        store(ramp, x, convert(load(numbers, x, LANES), np.float32) if given else iota(np.float32, LANES) + x)
+    for index in range(self.curve_count):
+        _apply_curve(self, self.curves + 3 * index, numbers, ramp, LEVELS)
+        for x in range(0, LEVELS, LANES):
+            levels = saturate(load(ramp, x, LANES), np.uint8)
+            store(table, x, levels)
+            store(ramp, x, convert(levels, np.float32))
+    prepare_table(table)
+
+
+@in_place_stage
+def tone_levels(self: Tables, y: int, count: int) -> int:
+    rows, kind, width = pull(self, y, count, np.uint8), int(self.curves[0]), self.width
+    shared = kind < colour.LOOK_UP or kind == CONTRAST
+    tables, version = 1 if shared else self.colours, job_at(self.job).image + 1 if kind >= CONTRAST else 1
+    if not self.prepared:
+        self.tables = pointer(allocate(self.job, LEVELS * (tables + 4)), np.uint8)
+    if out_of_memory(self):
+        return address_of(rows)
+    if self.prepared != version:
+        self.prepared, ramp = version, pointer(self.tables + LEVELS * tables, np.float32)
+        for c in range(tables):
+            _build_table(self, self.tables + LEVELS * c, _numbers_for(self, c), ramp)
+    for c in range(self.colours):
+        table = self.tables + (0 if shared else LEVELS * c)
+        for r in range(count):
+            line = rows + (r * self.channels + c) * self.pitch
+            for x in range(0, width, REGISTER):
+                store(line, x, look_up(table, load(line, x, REGISTER)))
+    return address_of(rows)
+
+
+@in_place_stage
+def tone_bits(self: Bits, y: int, count: int) -> int:
+    """Inverts, solarises or posterises integers, exactly at any width."""
+    rows, threshold, flipped, kept = pull(self, y, count, self.item), self.threshold, self.flipped, self.kept
+    for r in range(count):
+        lines = rows + r * self.channels * self.pitch
+        for x in range(0, self.colours * self.pitch, self.lanes):
+            values = load(lines, x, self.lanes)
+            store(lines, x, where(values >= threshold, values ^ flipped, values) & kept)
+    return address_of(rows)

@@ -1,0 +1,163 @@
+"""The primitives of tone and colour, and which of them each dtype needs.
+
+They change the first `colours` channels, or the first three, and pass on the others. That is how alpha is kept.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.colour import CONTRAST, EQUALIZE, LOOK_UP, POSTERIZE, SOLARIZE, STRETCH
+from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
+from ..core.pixels import Constants, Memory, Pixels, check_fits_memory
+from ..cpu_kernels import colour, statistics, tone, window
+from ..cpu_kernels.target import REGISTER
+from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
+from .values import Scale, cast
+from .windows import Window
+
+GREY, SATURATION, HUE = range(3)
+
+
+class Tone(Primitive):
+    """Each sample through some curves in turn, on uint8, float32 or float64.
+
+    `curves` holds the kind and the two parameters of each. Only the first may need statistics or a `lookup`.
+    """
+
+    __slots__ = ("colours", "curves", "lookup", "packed", "white")
+
+    def __init__(
+        self, source: Pixels, colours: int, white: int, curves: tuple[float, ...], lookup: Constants | None = None
+    ) -> None:
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.height, self.width, self.colours, self.white = source.height, source.width, colours, white
+        self.curves, self.lookup, self.packed = curves, lookup, Constants(np.array(curves, np.float64))
+
+
+class Bits(Primitive):
+    """Integers from `threshold` up have the bits `flipped` flipped; then all keep only the bits `kept`."""
+
+    __slots__ = ("colours", "flipped", "kept", "threshold")
+
+    def __init__(self, source: Pixels, colours: int, threshold: int, flipped: int, kept: int) -> None:
+        super().__init__(source)
+        self.colours, self.threshold, self.flipped, self.kept = colours, threshold, flipped, kept
+
+
+class Mix(Primitive):
+    """Red, green and blue made grey, saturated or turned in hue, on uint8, float32 or float64."""
+
+    __slots__ = ("amount", "kind", "white")
+
+    def __init__(self, source: Pixels, kind: int, amount: float, white: int) -> None:
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.height, self.width, self.kind, self.amount, self.white = source.height, source.width, kind, amount, white
+
+
+def _as_floats(pixels: Pixels) -> Pixels:
+    """float32 would lose the low bits of wide integers."""
+    return cast(pixels, FLOAT32 if pixels.dtype.itemsize <= 2 or pixels.dtype is FLOAT32 else FLOAT64)
+
+
+def _bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[int, int, int]:
+    """A curve of kind `POSTERIZE` or `SOLARIZE` as the fields of `Bits`, each wrapped to fit an int64."""
+    if kind == POSTERIZE:
+        fields = 0, 0, int(second) * int(1 / first)
+    else:
+        fields = dtype.lowest if first < dtype.lowest else min(math.ceil(first), dtype.white), dtype.white, -1
+    threshold, flipped, kept = (field - (field >> 63 > 0) * 2**64 for field in fields)
+    return threshold, flipped, kept
+
+
+def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: float = 0.0) -> Pixels:
+    """Through one curve. After another curve, the two are one pass, and on levels one table."""
+    dtype = pixels.dtype
+    if dtype is UINT8 or dtype is FLOAT32 or dtype is FLOAT64:
+        if type(pixels) is Tone and kind < LOOK_UP and pixels.colours == colours:
+            return Tone(pixels.source, colours, dtype.white, (*pixels.curves, kind, first, second), pixels.lookup)
+        return Tone(pixels, colours, dtype.white, (kind, first, second))
+    if dtype.is_integer and kind in (POSTERIZE, SOLARIZE):
+        return Bits(pixels, colours, *_bit_fields(dtype, kind, first, second))
+    return cast(Tone(_as_floats(pixels), colours, dtype.white, (kind, first, second)), dtype)
+
+
+def looked_up(pixels: Pixels, tables: np.ndarray) -> Pixels:
+    """Levels replaced by their entries in `tables`, which has 256 for each channel."""
+    return Tone(pixels, pixels.channels, 255, (LOOK_UP, 0, 0), Constants(tables.astype(np.float64)))
+
+
+def mixed(pixels: Pixels, kind: int, amount: float = 0.0) -> Pixels:
+    dtype = pixels.dtype
+    if dtype is UINT8:
+        return Mix(pixels, kind, amount, 255)
+    if kind == HUE and dtype.is_integer:
+        turned = Mix(Scale(_as_floats(pixels), (1 / dtype.white, 1.0)), HUE, amount, 1)
+        return cast(Scale(turned, (dtype.white + 1 - 1e-3, 1.0)), dtype)
+    return cast(Mix(_as_floats(pixels), kind, amount, dtype.white), dtype)
+
+
+class _LevelStages:
+    """The stages for uint8. They load together, so that no later draw has to compile one."""
+
+    def __init__(self) -> None:
+        measuring = "uint8", "float32", REGISTER // 4, REGISTER
+        self.tone, self.bits = tone.tone_levels["float32", REGISTER // 4], tone.tone_bits["uint8", REGISTER]
+        self.mean, self.range = statistics.measure_mean[measuring], statistics.measure_range[measuring]
+        self.histogram = statistics.measure_histogram[()]
+        self.mix = colour.grey_levels[()], colour.saturate_levels[()], colour.turn_hue_levels[()]
+        window.pick_channels["uint8",]
+
+
+class _FloatStages:
+    def __init__(self, dtype: DType) -> None:
+        statics = dtype.name, REGISTER // dtype.itemsize
+        measuring = dtype.name, *statics, statics[1]
+        self.tone = tone.tone_floats[statics]
+        self.mean, self.range = statistics.measure_mean[measuring], statistics.measure_range[measuring]
+        self.mix = colour.grey_floats[statics], colour.saturate_floats[statics], colour.turn_hue_floats[statics]
+        window.pick_channels[dtype.bits,]
+
+
+@functools.cache
+def _stages(dtype: DType) -> Any:
+    return _LevelStages() if dtype is UINT8 else _FloatStages(dtype)
+
+
+def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
+    source, kind, packs = self.source, self.curves[0], _stages(self.dtype)
+    keeps = type(source.source if type(source) is Window and source.only_crops else source) is not Memory
+    size = self.channels * self.height * (self.width + 127) * self.dtype.itemsize
+    if keeps and size > 1 << 26:
+        check_fits_memory(size, f"an image of {self.height} x {self.width} pixels")
+    fields = self.channels, region[2], region[3], region[0], region[1], self.colours, keeps
+    if kind == EQUALIZE:
+        stages.append(packs.histogram(*fields))
+    else:
+        stages.append((packs.range if kind == STRETCH else packs.mean)(*fields, self.white > 1))
+    return 0, 0, self.height, self.width
+
+
+@lowers(Tone)
+def _tone(self: Tone, region: Region, stages: Stages) -> Region:
+    curves, packs, shape = self.curves, _stages(self.dtype), (self.channels, region[2], region[3], self.colours)
+    if self.dtype is UINT8 and len(curves) == 3 and curves[0] in (POSTERIZE, SOLARIZE):  # quicker than a table
+        stages.append(packs.bits(*shape, *_bit_fields(UINT8, *curves)))
+        return region
+    lookup = 0 if self.lookup is None else self.lookup.address
+    stages.append(packs.tone(*shape, self.white, len(curves) // 3, self.packed.address, lookup))
+    return region if curves[0] < CONTRAST else _lower_statistics(self, region, stages)
+
+
+@lowers_pointwise(Bits)
+def _bits(self: Bits) -> tuple[Any, ...]:
+    pack = tone.tone_bits[self.dtype.name, REGISTER // self.dtype.itemsize]
+    return pack, self.colours, self.threshold, self.flipped, self.kept
+
+
+@lowers_pointwise(Mix)
+def _mix(self: Mix) -> tuple[Any, ...]:
+    pack = _stages(self.dtype).mix[self.kind]
+    return (pack, min(self.amount, colour.MOST_SATURATION)) if self.dtype is UINT8 else (pack, self.amount, self.white)

@@ -1,0 +1,82 @@
+"""What a PIL mode means to a change of colour: which channels are colours, and how the others become RGB."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.colour import SOLARIZE
+from ..core.dtypes import BOOL, FLOAT32, UINT8, UINT16
+from ..core.pillow import PillowContainer
+from ..core.pixels import Pixels
+from ..core.roles import MASK
+from ..engine.colour import looked_up, toned
+from ..engine.resampling import WeighByAlpha
+from ..engine.tagged import TaggedArray
+from ..engine.values import cast
+from ..engine.windows import picked_channels
+from .values import rescaled
+
+_LAST_IS_NO_COLOUR = frozenset({"LA", "RGBA", "RGBX"})
+_NEED_RGB_FIRST = frozenset({"1", "P", "PA"})
+_NOT_RGB = frozenset({"HSV", "YCbCr", "La", "RGBa"})
+_RGB_TO_CMYK = np.outer([1, 1, 1, 0], np.arange(256)[::-1])
+
+
+def has_alpha(image: TaggedArray) -> bool:
+    return image.container.mode in _LAST_IS_NO_COLOUR
+
+
+def check_colours(image: TaggedArray) -> None:
+    """Raise unless the samples are intensities, or can be made so."""
+    container = image.container
+    if container.role is MASK or image.pixels.dtype is BOOL:
+        given = "a mask" if container.role is MASK else "dtype bool"
+        raise TypeError(f"colours can be changed in an image of integers or floats, got {given}")
+    if container.mode in _NOT_RGB:
+        raise ValueError(
+            f"colours cannot be changed in mode {container.mode!r}; convert the image to RGB or RGBA first"
+        )
+
+
+def with_colours_changed(image: TaggedArray, change: Callable[..., Pixels], *arguments: Any) -> TaggedArray:
+    """`image` after `change(pixels, colours, *arguments)`, which must pass on all but the first `colours` channels."""
+    pixels, container = image.pixels, image.container
+    mode = container.mode
+    if mode == "RGB":
+        return TaggedArray(change(pixels, 3, *arguments), container)
+    check_colours(image)
+    if mode in _NEED_RGB_FIRST:
+        raise ValueError(f"an image of mode {mode!r} cannot hold changed colours; apply RGB or Grayscale first")
+    if mode == "CMYK":
+        changed = change(grey_or_rgb(image), 3, *arguments)
+        return TaggedArray(looked_up(picked_channels(changed, (0, 1, 2, 0)), _RGB_TO_CMYK), container)
+    return TaggedArray(change(pixels, pixels.channels - has_alpha(image), *arguments), container)
+
+
+def _palette_tables(container: Any) -> np.ndarray:
+    """Indices beyond the palette are black."""
+    entries = [] if container.like is None else container.like.getpalette("RGB") or []
+    return np.array(entries + [0] * (768 - len(entries))).reshape(256, 3).T
+
+
+def grey_or_rgb(image: TaggedArray) -> Pixels:
+    """The colours of a PIL image as one or three channels of levels, without alpha."""
+    pixels, mode = image.pixels, image.container.mode
+    if mode in ("P", "PA"):
+        return looked_up(picked_channels(pixels, (0, 0, 0)), _palette_tables(image.container))
+    if mode == "CMYK":  # the light that each ink leaves, times what black leaves
+        pixels = WeighByAlpha(toned(pixels, 4, SOLARIZE), True)
+    elif pixels.dtype is not UINT8:
+        pixels = rescaled(pixels, UINT8) if pixels.dtype is UINT16 else cast(cast(pixels, FLOAT32), UINT8)
+    return picked_channels(pixels, (0,) if pixels.channels < 3 else (0, 1, 2))
+
+
+def in_mode(image: TaggedArray, pixels: Pixels, mode: str) -> TaggedArray:
+    """`pixels` on their way to a PIL image of `mode`."""
+    container: Any = image.container
+    if container.mode == mode:
+        return TaggedArray(pixels, container)
+    like = container.like  # its transparency and colour profile would describe other channels
+    stale = like is not None and ("transparency" in like.info or "icc_profile" in like.info)
+    return TaggedArray(pixels, PillowContainer(mode, None if stale else like))
