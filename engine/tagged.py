@@ -11,8 +11,10 @@ from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
 from ..core.pixels import Constants, Pixels
+from ..core.warps import Mapping
 from .evaluation import deliver
 from .resampling import resampled
+from .warping import warped
 from .windows import Window, inner_window
 
 
@@ -94,6 +96,11 @@ class TaggedArray:
         if height == pixels.height and width == pixels.width:
             return self
         return TaggedArray(resampled(pixels, self.container, height, width, interpolation, antialias), self.container)
+
+    def _warped(self, mapping: Mapping, interpolation: str, border: int, fill: tuple[float, ...]) -> "TaggedArray":
+        pixels, container = self.pixels, self.container
+        constants = fill_constants(fill, pixels.dtype, pixels.channels, container.mode)
+        return TaggedArray(warped(pixels, container, mapping, interpolation, border, constants), container)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,0 +1,30 @@
+"""Formulas of warps. They round where torch's sampling grid does, which decides the ties of a nearest warp."""
+
+from . import Number, formula, fused
+
+
+@formula
+def linear_form(x: Number, y: Number, x_factor: Number, y_factor: Number, constant: Number) -> Number:
+    return fused(y, y_factor, x * x_factor) + constant
+
+
+@formula
+def grid_to_pixels(position: Number, half_size: Number) -> Number:
+    """From -1 and 1 at the image's edges to 0 at its first pixel's centre."""
+    return fused(position + 1, half_size, -0.5)
+
+
+@formula
+def mirrored(position: Number, mirror: Number, period: Number) -> Number:
+    """The position that shows the same, between a mirror and another half a period after it."""
+    distance = position - mirror
+    return abs(distance - round(distance / period) * period) + mirror
+
+
+@formula
+def bilinear(
+    top_left: Number, top_right: Number, bottom_left: Number, bottom_right: Number, across: Number, down: Number
+) -> Number:
+    left, up = 1 - across, 1 - down
+    top = fused(top_right, up * across, top_left * (up * left))
+    return fused(bottom_right, down * across, fused(bottom_left, down * left, top))

@@ -1,0 +1,192 @@
+"""The primitive of rotations and other warps, and what each dtype and PIL mode needs around it."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
+from ..core.arithmetic.values import ROUND, premultiplied
+from ..core.containers import Container
+from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
+from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
+from ..core.pixels import Constants, Pixels, address_of, check_fits_memory
+from ..core.roles import MASK
+from ..core.warps import Affine, Displacement, Mapping, Perspective
+from ..cpu_kernels import warp
+from ..cpu_kernels.warp import RIM
+from ..cpu_kernels.warp_positions import AFFINE, DISPLACED, PERSPECTIVE, locate
+from .primitive import Primitive, Region, Stages, lowers
+from .resampling import WeighByAlpha
+from .values import cast
+from .windows import Window
+
+_LONGEST_IN_FLOAT32 = 1 << 18
+"""On a longer side, float32 would be off by a noticeable part of a pixel."""
+_MOST_CELLS = 2**31 - 1
+_PILLOW_CUBIC, _TORCH_CUBIC = -1.0, -0.75
+
+
+class Warp(Primitive):
+    """The source, sampled where `mapping` says. Positions are computed in the dtype `real`."""
+
+    __slots__ = ("border", "fill", "interpolation", "mapping", "real")
+
+    def __init__(
+        self, source: Pixels, mapping: Mapping, interpolation: str, border: int, fill: Constants, real: DType
+    ) -> None:
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.height, self.width, self.mapping = mapping.height, mapping.width, mapping
+        self.interpolation, self.border, self.fill, self.real = interpolation, border, fill, real
+
+
+def warped(
+    pixels: Pixels, container: Container, mapping: Mapping, interpolation: str, border: int, fill: Constants
+) -> Pixels:
+    """`fill` has the dtype of `pixels`."""
+    dtype, mode = pixels.dtype, container.mode
+    if not (pixels.height and pixels.width):
+        return Window(pixels, 0, 0, mapping.height, mapping.width, 1, 1, CONSTANT, fill)
+    if mode in UNBLENDABLE_MODES or container.role is MASK:
+        interpolation = "nearest"
+    longest = max(pixels.height, pixels.width, mapping.height, mapping.width)
+    real = FLOAT64 if dtype is FLOAT64 or longest > _LONGEST_IN_FLOAT32 else FLOAT32
+    working = dtype
+    if interpolation != "nearest" and (dtype is not UINT8 or interpolation == "bicubic"):
+        working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64  # wide integers keep their low bits
+    _kernels(working, real)  # now, so that no later draw has to compile them
+    if type(mapping) is Displacement:
+        mapping = mapping._replace(field=_readable(mapping.field, real))
+    elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels)):
+        x_step, turn, left, _, y_step, top = steps
+        if not turn:
+            return Window(pixels, top, left, mapping.height, mapping.width, y_step, x_step, border, fill)
+        interpolation = "nearest"
+    weighed = mode in STRAIGHT_ALPHA_MODES and interpolation != "nearest"
+    if weighed:
+        *colour, alpha = fill.values.tolist()
+        pixels = WeighByAlpha(pixels, True)
+        fill = Constants(UINT8.array([*(premultiplied(level, alpha) for level in colour), alpha]))
+    if working is not dtype:
+        pixels, fill = cast(pixels, working), _widened(fill, dtype, working)
+    pixels = cast(Warp(pixels, mapping, interpolation, border, fill, real), dtype, ROUND)
+    return WeighByAlpha(pixels, False) if weighed else pixels
+
+
+def _widened(fill: Constants, dtype: DType, working: DType) -> Constants:
+    if dtype.numpy is None:  # the bits of a bfloat16 are the high half of a float32's
+        return Constants((fill.values.astype(np.int32) << 16).view(np.float32))
+    return Constants(fill.values.astype(working.numpy))
+
+
+def _readable(field: np.ndarray, real: DType) -> np.ndarray:
+    """`field` with x and y in turn, or with each in rows of its own."""
+    size, (_, pixel, plane) = real.itemsize, field.strides
+    in_planes = pixel == size and plane and plane % size == 0
+    if field.dtype == real.numpy and (in_planes or (pixel, plane) == (2 * size, size)):
+        return field
+    with np.errstate(over="ignore"):
+        return np.array(field, real.numpy, order="C")
+
+
+def _in_pixels(mapping: Affine, source: Pixels) -> tuple[float, ...]:
+    """The matrix between the indices of pixels."""
+    a, b, c, d, e, f = mapping.matrix
+    x, y = (1 - mapping.width) / 2, (1 - mapping.height) / 2
+    return a, b, a * x + b * y + c + (source.width - 1) / 2, d, e, d * x + e * y + f + (source.height - 1) / 2
+
+
+def _whole_steps(mapping: Affine, source: Pixels) -> list[int] | None:
+    """The matrix between pixels, if it only shifts, flips and turns by quarters, and so moves pixels unchanged."""
+    a, b, _, d, e, _ = mapping.matrix
+    ones, zeros = ((a, e), (b, d)) if abs(a) > abs(b) else ((b, d), (a, e))
+    if math.hypot(abs(ones[0]) - 1, abs(ones[1]) - 1, *zeros) > 1e-14:
+        return None
+    matrix = _in_pixels(mapping, source)
+    if all(abs(value) < 1 << 30 and abs(value - round(value)) < 1e-9 for value in matrix):
+        return [round(value) for value in matrix]
+    return None
+
+
+@functools.cache
+def _kernels(dtype: DType, real: DType) -> tuple[Any, int]:
+    if dtype.itemsize == 1:
+        pack = warp.warp_bytes["uint8", "int32"]
+    elif dtype is FLOAT32 or dtype is FLOAT64:
+        pack = warp.warp_floats[dtype.name, dtype.name]
+    else:
+        pack = warp.warp_nearest[dtype.bits, dtype.bits]
+    return pack, locate.address(real.name, "float64" if dtype is FLOAT64 else "float32")
+
+
+def _span(self: Warp, region: Region, row: tuple[float, ...], size: int) -> tuple[int, int]:
+    """The start and length of source pixels that hold all taps, given that axis's row of the matrix between pixels."""
+    (top, left, height, width), (a, b, c) = region, row
+    error = 1e-6 * (abs(a) * self.width + abs(b) * self.height + abs(c) + size)
+    if not error < size:
+        return 0, size
+    middle = a * (left + (width - 1) / 2) + b * (top + (height - 1) / 2) + c
+    reach = (abs(a) * width + abs(b) * height) / 2 + error + RIM
+    low = min(max(int(middle - reach), 0), size - 1)
+    return low, max(min(int(middle + reach) + 1, size) - low, 1)
+
+
+def _axis(size: int, start: int, count: int, border: int, reach: float) -> tuple[float, ...]:
+    """The fields of a `SourceAxis` after its form."""
+    if border == CONSTANT:
+        return size / 2, start - reach, start + count - 1 + (reach or 1), 0, 0
+    mirror, period = (0, 2 * size - 2) if border == REFLECT else (-0.5, 2 * size if border == SYMMETRIC else 0)
+    return size / 2, -1, size + 1, mirror, period
+
+
+@lowers(Warp)
+def _warp(self: Warp, region: Region, stages: Stages) -> Region:
+    top, left, height, width = region
+    source, mapping, border = self.source, self.mapping, self.border
+    source_top, source_left, rows, columns = 0, 0, source.height, source.width
+    first_x, first_y = left + (1 - self.width) / 2, top + (1 - self.height) / 2
+    field = 0, 0, 0
+    if isinstance(mapping, Affine):
+        kind, matrix = AFFINE, (*mapping.matrix, 0, 0)
+        if border == CONSTANT and height * width < self.height * self.width:
+            between = _in_pixels(mapping, source)
+            source_left, columns = _span(self, region, between[:3], columns)
+            source_top, rows = _span(self, region, between[3:], rows)
+    elif isinstance(mapping, Perspective):
+        kind, matrix, first_x, first_y = PERSPECTIVE, mapping.coefficients, left + 0.5, top + 0.5
+    else:
+        kind, matrix, size = DISPLACED, (1, 0, 0, 0, 1, 0, 0, 0), self.real.itemsize
+        row, pixel, plane = mapping.field.strides
+        field = address_of(mapping.field) + top * row + left * pixel, row, plane // size if pixel == size else 0
+
+    # `reach` is how far past the outermost centres the image still shows. Pillow's bicubic stops hard at the edge.
+    rim, cubic, reach = border, 0.0, 0.0 if self.interpolation == "nearest" else 1.0
+    if self.interpolation == "bicubic":
+        cubic, reach = (_TORCH_CUBIC, 2.0) if kind == DISPLACED else (_PILLOW_CUBIC, 0.5)
+        rim = EDGE if border == CONSTANT and kind != DISPLACED else border
+
+    cell_pitch = (columns + 2 * RIM + 15) & -16 | 16  # an odd number of cache lines spreads a column over the cache
+    cells = cell_pitch * (rows + 2 * RIM)
+    if cells * self.channels > 1 << 24:
+        check_fits_memory(cells * _cell_bytes(self), f"a warp of {rows} x {columns} pixels")
+        if cells > _MOST_CELLS:
+            raise MemoryError(f"an image of {rows} x {columns} pixels is too large to warp; the limit is about 2 ** 31")
+    pack, locate_row = _kernels(self.dtype, self.real)
+    stages.append(
+        pack(
+            *(self.channels, height, width, locate_row, rim, self.fill.address, cubic),
+            *(kind, self.interpolation == "nearest", border != CONSTANT, first_x, first_y),
+            *matrix[:3],
+            *_axis(source.width, source_left, columns, border, reach),
+            *matrix[3:6],
+            *_axis(source.height, source_top, rows, border, reach),
+            *(*matrix[6:], 1, *field, cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
+        )
+    )
+    return source_top, source_left, rows, columns
+
+
+def _cell_bytes(self: Warp) -> int:
+    """For all channels of a pixel."""
+    return (self.channels + 3) & -4 if self.dtype.itemsize == 1 else self.channels * self.dtype.itemsize

@@ -1,0 +1,239 @@
+"""Random rotations, and affine, perspective and elastic warps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .. import functional as F
+from ..core import arguments
+from ..core.arguments import Fill, number, number_pair
+from ..core.interpolation import Interpolation, stored_interpolation
+from ..core.roles import GEOMETRY
+from ..functional.warps import perspective_coefficients, warp_interpolation
+from . import draws
+from .base import RandomlyApplied, Transform
+from .per_type import checked_fill, fill_for
+from .sample import Params, query_size
+
+Fills = Fill | dict[type | str, Fill]
+Corners = list[list[int]]
+
+
+def _sampling(interpolation: Interpolation, fill: Fills, padding_mode: str) -> tuple[Interpolation, Fills, str]:
+    warp_interpolation(interpolation)
+    arguments.border(padding_mode)
+    return stored_interpolation(interpolation), checked_fill(fill), padding_mode
+
+
+def _angle_ranges(name: str, value: Any, lengths: tuple[int, ...] = (2,)) -> list[float]:
+    """Low and high bounds in turn. One number stands for as much to either side."""
+    if not arguments.is_sequence(value):
+        reach = number(name, value, 0)
+        return [-reach, reach]
+    if len(value) not in lengths:
+        raise ValueError(f"{name} must be a number or a sequence of {' or '.join(map(str, lengths))}, got {value!r}")
+    bounds = [number(name, bound) for bound in value]
+    if any(low > high for low, high in zip(bounds[::2], bounds[1::2], strict=True)):
+        raise ValueError(f"{name} must give the lower bound first, got {value!r}")
+    return bounds
+
+
+def _checked_center(center: Any) -> Any:
+    return None if center is None else list(number_pair("center", center))
+
+
+class RandomRotation(Transform):
+    """Turn by an angle drawn from `degrees`: a (low, high), or as much to either side. See `functional.rotate`.
+
+    >>> T.RandomRotation(30, padding_mode="reflect")(PIL.Image.new("L", (8, 6), 200)).getextrema()
+    (200, 200)
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(
+        self,
+        degrees: float | Sequence[float],
+        interpolation: Interpolation = "nearest",
+        expand: bool = False,
+        center: Sequence[float] | None = None,
+        fill: Fills = 0,
+        *,
+        padding_mode: str = "constant",
+    ) -> None:
+        super().__init__()
+        self.degrees = _angle_ranges("degrees", degrees)
+        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.expand, self.center = arguments.flag("expand", expand), _checked_center(center)
+
+    @staticmethod
+    def get_params(degrees: Sequence[float]) -> float:
+        """A random angle."""
+        return draws.uniform(degrees[0], degrees[1])
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        return {"angle": draws.uniform(self.degrees[0], self.degrees[1])}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        angle, fill = params["angle"], fill_for(inpt, self.fill)
+        return F.rotate(inpt, angle, self.interpolation, self.expand, self.center, fill, padding_mode=self.padding_mode)
+
+
+class RandomAffine(Transform):
+    """A random turn, shift, scale and shear. See `functional.affine`.
+
+    `translate` is the largest shift along x and y, as fractions of the width and the height. `scale` is a (low, high).
+    `degrees` and `shear` are a (low, high), or as much to either side; two more bounds in `shear` are for y.
+
+    >>> T.RandomAffine(15, translate=(0.1, 0.1), scale=(0.9, 1.1), shear=5)(torch.zeros(3, 20, 30)).shape
+    torch.Size([3, 20, 30])
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(
+        self,
+        degrees: float | Sequence[float],
+        translate: Sequence[float] | None = None,
+        scale: Sequence[float] | None = None,
+        shear: float | Sequence[float] | None = None,
+        interpolation: Interpolation = "nearest",
+        fill: Fills = 0,
+        center: Sequence[float] | None = None,
+        *,
+        padding_mode: str = "constant",
+    ) -> None:
+        super().__init__()
+        self.degrees = _angle_ranges("degrees", degrees)
+        self.translate = None if translate is None else number_pair("translate", translate, 0, 1)
+        self.scale = None if scale is None else number_pair("scale", scale)
+        if self.scale is not None and not 0 < self.scale[0] <= self.scale[1]:
+            raise ValueError(f"scale must be two numbers greater than 0, the lower first; got {scale!r}")
+        self.shear = None if shear is None else _angle_ranges("shear", shear, (2, 4))
+        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.center = _checked_center(center)
+
+    @staticmethod
+    def get_params(
+        degrees: Sequence[float],
+        translate: Sequence[float] | None,
+        scale_ranges: Sequence[float] | None,
+        shears: Sequence[float] | None,
+        img_size: Sequence[int],
+    ) -> tuple[float, tuple[int, int], float, tuple[float, float]]:
+        """A random angle, shift, scale and shear for an image whose `img_size` is (width, height)."""
+        angle, shift = draws.uniform(degrees[0], degrees[1]), (0, 0)
+        if translate is not None:
+            across, down = translate[0] * img_size[0], translate[1] * img_size[1]
+            shift = round(draws.uniform(-across, across)), round(draws.uniform(-down, down))
+        scale = 1.0 if scale_ranges is None else draws.uniform(scale_ranges[0], scale_ranges[1])
+        shear_x = 0.0 if shears is None else draws.uniform(shears[0], shears[1])
+        shear_y = 0.0 if shears is None or len(shears) != 4 else draws.uniform(shears[2], shears[3])
+        return angle, shift, scale, (shear_x, shear_y)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        height, width = query_size(flat_inputs)
+        drawn = RandomAffine.get_params(self.degrees, self.translate, self.scale, self.shear, (width, height))
+        return dict(zip(("angle", "translate", "scale", "shear"), drawn, strict=True))
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        drawn, fill = (params["angle"], params["translate"], params["scale"], params["shear"]), fill_for(inpt, self.fill)
+        return F.affine(inpt, *drawn, self.interpolation, fill, self.center, padding_mode=self.padding_mode)
+
+
+class RandomPerspective(RandomlyApplied):
+    """With probability `p`, move each corner inwards by up to `distortion_scale` times half the width and height.
+
+    >>> T.RandomPerspective(0.3, p=1.0)(PIL.Image.new("RGB", (30, 20))).size
+    (30, 20)
+    """
+
+    _roles = GEOMETRY
+
+    def __init__(
+        self,
+        distortion_scale: float = 0.5,
+        p: float = 0.5,
+        interpolation: Interpolation = "bilinear",
+        fill: Fills = 0,
+        *,
+        padding_mode: str = "constant",
+    ) -> None:
+        super().__init__(p)
+        self.distortion_scale = number("distortion_scale", distortion_scale, 0, 1)
+        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+
+    @staticmethod
+    def get_params(width: int, height: int, distortion_scale: float) -> tuple[Corners, Corners]:
+        """The image's corners, clockwise from the top left, and random places for them."""
+        across, down = int(distortion_scale * (width // 2)), int(distortion_scale * (height // 2))
+        right, bottom = width - 1, height - 1
+        least = (0, 0), (right - across, 0), (right - across, bottom - down), (0, bottom - down)
+        moved = [[x + draws.below(across + 1), y + draws.below(down + 1)] for x, y in least]
+        return [[0, 0], [right, 0], [right, bottom], [0, bottom]], moved
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        height, width = query_size(flat_inputs)
+        coefficients = perspective_coefficients(*RandomPerspective.get_params(width, height, self.distortion_scale))
+        # Corners that happen to fall on a line have no warp, and must not end a training run.
+        return {"coefficients": coefficients or [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        coefficients, fill = params["coefficients"], fill_for(inpt, self.fill)
+        return F.perspective(inpt, None, None, self.interpolation, fill, coefficients, padding_mode=self.padding_mode)
+
+
+def _for_x_and_y(name: str, value: Any) -> list[float]:
+    given = value if arguments.is_sequence(value) else (value,)
+    if len(given) not in (1, 2):
+        raise ValueError(f"{name} must be a number or a sequence of one or two numbers, got {value!r}")
+    return [number(name, given[0]), number(name, given[-1])]
+
+
+class ElasticTransform(Transform):
+    """Move pixels by smooth noise, as if seen through water.
+
+    `alpha` is the strength and `sigma` the smoothness; each may be a pair for x and y.
+
+    >>> T.ElasticTransform(alpha=20.0, sigma=2.0)(torch.zeros(3, 20, 30)).shape
+    torch.Size([3, 20, 30])
+    """
+
+    _roles = GEOMETRY
+    _recorded_as_state = True
+
+    def __init__(
+        self,
+        alpha: float | Sequence[float] = 50.0,
+        sigma: float | Sequence[float] = 5.0,
+        interpolation: Interpolation = "bilinear",
+        fill: Fills = 0,
+        *,
+        padding_mode: str = "constant",
+    ) -> None:
+        super().__init__()
+        self.alpha, self.sigma = _for_x_and_y("alpha", alpha), _for_x_and_y("sigma", sigma)
+        if min(self.sigma) <= 0 < max(self.sigma):
+            raise ValueError(f"sigma must be greater than 0 for both x and y, or for neither; got {sigma!r}")
+        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+
+    @staticmethod
+    def get_params(alpha: Sequence[float], sigma: Sequence[float], size: Sequence[int]) -> torch.Tensor:
+        """A random displacement for `functional.elastic`, for an image whose `size` is (height, width)."""
+        height, width = size
+        field = torch.empty(1, 2, height, width, device="cpu")
+        for axis, side in enumerate((width, height)):
+            noise = plane = field[0, axis : axis + 1].uniform_(-1, 1, generator=draws.state.generator)
+            if sigma[axis] > 0:
+                taps = int(8 * sigma[axis] + 1) | 1
+                noise = F.gaussian_blur(plane, [taps, taps], list(sigma))
+            torch.mul(noise, alpha[axis], out=plane).div_(side)
+        return field.permute(0, 2, 3, 1)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        return {"displacement": ElasticTransform.get_params(self.alpha, self.sigma, query_size(flat_inputs))}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        fill = fill_for(inpt, self.fill)
+        return F.elastic(inpt, params["displacement"], self.interpolation, fill, padding_mode=self.padding_mode)
