@@ -11,6 +11,7 @@ from .resizing import resize, resized_crop
 from .size import get_dimensions, get_num_channels, get_size
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
 from .values import convert_image_dtype, normalize, to_dtype
+from .warps import affine, elastic, elastic_transform, perspective, rotate
 from .windows import center_crop, crop, horizontal_flip, pad, vertical_flip
 
 hflip, vflip = horizontal_flip, vertical_flip
@@ -23,10 +24,13 @@ __all__ = [
     "adjust_gamma",
     "adjust_hue",
     "adjust_saturation",
+    "affine",
     "autocontrast",
     "center_crop",
     "convert_image_dtype",
     "crop",
+    "elastic",
+    "elastic_transform",
     "equalize",
     "gaussian_blur",
     "get_dimensions",
@@ -39,11 +43,13 @@ __all__ = [
     "normalize",
     "pad",
     "permute_channels",
+    "perspective",
     "pil_to_tensor",
     "posterize",
     "resize",
     "resized_crop",
     "rgb_to_grayscale",
+    "rotate",
     "solarize",
     "to_dtype",
     "to_grayscale",

@@ -23,6 +23,7 @@ from .filters import GaussianBlur
 from .resizing import RandomResizedCrop, Resize
 from .sample import check_type, has_all, has_any, query_chw, query_size
 from .values import ConvertImageDtype, Normalize, ToDtype
+from .warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
 from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "ColorJitter",
     "Compose",
     "ConvertImageDtype",
+    "ElasticTransform",
     "GaussianBlur",
     "Grayscale",
     "Identity",
@@ -40,6 +42,7 @@ __all__ = [
     "Normalize",
     "PILToTensor",
     "Pad",
+    "RandomAffine",
     "RandomApply",
     "RandomAutocontrast",
     "RandomChannelPermutation",
@@ -50,9 +53,11 @@ __all__ = [
     "RandomHorizontalFlip",
     "RandomInvert",
     "RandomOrder",
+    "RandomPerspective",
     "RandomPhotometricDistort",
     "RandomPosterize",
     "RandomResizedCrop",
+    "RandomRotation",
     "RandomSolarize",
     "RandomVerticalFlip",
     "Resize",

@@ -138,7 +138,10 @@ class RandomAffine(Transform):
         return dict(zip(("angle", "translate", "scale", "shear"), drawn, strict=True))
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        drawn, fill = (params["angle"], params["translate"], params["scale"], params["shear"]), fill_for(inpt, self.fill)
+        drawn, fill = (
+            (params["angle"], params["translate"], params["scale"], params["shear"]),
+            fill_for(inpt, self.fill),
+        )
         return F.affine(inpt, *drawn, self.interpolation, fill, self.center, padding_mode=self.padding_mode)
 
 
