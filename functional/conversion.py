@@ -64,7 +64,9 @@ def to_tensor(inpt: Any) -> Any:
     if mode is None and inpt.container.kind is not np.ndarray:
         raise TypeError(f"inpt must be a PIL image or a NumPy array, got {inpt.container.kind.__name__}")
     dtype = BY_TORCH[torch.get_default_dtype()]
-    if pixels.dtype is UINT8 and dtype is FLOAT32:
+    if mode == "1":  # Pillow keeps whichever non-zero byte was drawn
+        pixels = cast(cast(pixels, BOOL), dtype)
+    elif pixels.dtype is UINT8 and dtype is FLOAT32:
         pixels = Scale(cast(pixels, FLOAT32), (3.0, 1 / 765))
     elif pixels.dtype is UINT8 or (pixels.dtype is UINT16 and mode is not None):
         pixels = cast(multiplied(cast(pixels, FLOAT64), 1 / pixels.dtype.white), dtype)
