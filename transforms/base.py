@@ -200,7 +200,7 @@ class Transform(torch.nn.Module):
         return ", ".join(
             f"{name}={value}"
             for name, value in vars(self).items()
-            if name[0] != "_" and name != "training" and isinstance(value, shown)
+            if name[0] != "_" and name not in ("training", "transforms") and isinstance(value, shown)
         )
 
     def __prepare_scriptable__(self) -> None:
