@@ -182,9 +182,11 @@ class Transform(torch.nn.Module):
     def _run_on_real_objects(self, sample: Sample) -> None:
         sample.compute()
         self.check_inputs(sample.leaves)
-        places = [i for i in sample.candidates() if check_type(sample.leaves[i], self._transformed_types)]
         if type(self).transform.__module__.startswith(_PACKAGE):
-            places = [i for i in places if role_of(sample.leaves[i]) in self._roles]
+            places = [i for i in sample.candidates() if role_of(sample.leaves[i]) in self._roles]
+        else:
+            places = sample.candidates_of_any_rank()
+        places = [i for i in places if check_type(sample.leaves[i], self._transformed_types)]
         with draws.lent_to_global(), listening(None):
             params = self._params(sample, [sample.leaves[i] for i in places])
         with sample.foreign(self):

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from .base import Transform, run_step
@@ -74,8 +75,9 @@ class Lambda(Transform):
 
     def _run(self, sample: Sample) -> None:
         sample.compute()
+        arrays = (i for i, leaf in enumerate(sample.leaves) if isinstance(leaf, np.ndarray))  # all, as in torchvision
         with sample.foreign(self):
-            self._transform_leaves(sample, sample.candidates(), {})
+            self._transform_leaves(sample, sorted({*sample.candidates_of_any_rank(), *arrays}), {})
         sample.become(sample.value())
 
     def extra_repr(self) -> str:

@@ -147,6 +147,13 @@ class Sample:
         image = -1 if IMAGE in roles or VIDEO in roles else next(plain, -1)
         return [i for i, role in enumerate(roles) if i == image or role is not PLAIN]
 
+    def candidates_of_any_rank(self) -> list[int]:
+        """For a user's code, which may well be meant for labels: with no image, the first plain leaf stands for one."""
+        places = self.candidates()
+        if any(role_of(self.leaves[i]) in PICTURES for i in places):
+            return places
+        return sorted(places + [i for i, leaf in enumerate(self.leaves) if role_of(leaf) is PLAIN][:1])
+
     def take(self, roles: frozenset[str], step: Any) -> Sequence[int]:
         """Tag the leaves that have one of `roles`, and give their places."""
         leaves = self.leaves
