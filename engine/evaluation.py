@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
 from ..core.pixels import Memory, Pixels, check_fits_memory
 from ..cpu_kernels import stage
@@ -16,6 +17,7 @@ from .transfers import lower_read, lower_write
 from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
+_FEW_STAGES = 12
 
 
 class _Watch(threading.local):
@@ -24,6 +26,11 @@ class _Watch(threading.local):
 
 
 watch = _Watch()
+
+
+def _reads_upwards(pixels: Pixels) -> bool:
+    """A filter that is read upwards asks for its own rows twice, and along a chain that cost would multiply."""
+    return type(pixels) is Window and (pixels.y_step < 0 or pixels.border in (REFLECT, SYMMETRIC))
 
 
 def compute_into(pixels: Pixels, out: Memory) -> None:
@@ -36,7 +43,7 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
         region, node = LOWERINGS[Window](node, region, stages), node.source
     source: Any = lower_write(node, region, out, stages)
     while type(source) is not Memory:
-        if len(stages) < _MOST_STAGES:
+        if len(stages) < _FEW_STAGES or (len(stages) < _MOST_STAGES and not _reads_upwards(source)):
             region, source = LOWERINGS[type(source)](source, region, stages), source.source
         else:
             source = in_memory(source)
