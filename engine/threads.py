@@ -34,7 +34,12 @@ def run_rows(program: bytes, rows: int, samples: int, buffers: object) -> None:
         stage.run(program, 0, rows)
         return
     own, *others = pairwise(rows * part // threads for part in range(threads + 1))
-    futures = [_pool().submit(_run, program, *share, buffers) for share in others]
+    futures = []
+    for share in others:
+        try:
+            futures.append(_pool().submit(_run, program, *share, buffers))
+        except RuntimeError:  # pools close when the main thread ends, though other threads may go on
+            stage.run(program, *share)
     stage.run(program, *own)
     for future in futures:
         future.result()
