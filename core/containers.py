@@ -153,6 +153,8 @@ def _check_readable(tensor: torch.Tensor) -> None:
         raise ValueError(f"pixmill runs on the CPU, and this tensor is on device '{tensor.device}'; pass tensor.cpu()")
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise TypeError("a tensor must be dense, got a sparse or nested one")
+    if torch._C._is_tracing():  # the trace would allocate the result and never fill it
+        raise RuntimeError("pixmill does not support TorchScript, and so cannot run under torch.jit.trace")
 
 
 def _open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
