@@ -1,6 +1,7 @@
 """Containers: how pixels go back into the kind of object that they came in. Here, arrays and tensors."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,15 @@ from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
 from .layouts import Layout, layout_for
 from .pixels import Memory, Pixels, address_of
 from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
+from .tensor_image import Image
 
 _CPU = torch.device("cpu")
+# torch's compiler has a way round the dispatcher, which takes longer than a small kernel.
+_empty_strided = getattr(
+    getattr(getattr(torch._C, "_dynamo", None), "guards", None),
+    "_empty_strided_cpu",
+    lambda shape, strides, dtype: torch.empty_strided(shape, strides, dtype=dtype, device=_CPU),
+)
 
 
 class Container:
@@ -28,15 +36,27 @@ class Container:
         """Room for `pixels`, in a new object."""
         raise NotImplementedError
 
+    def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
+        """A quick way to more objects like one from `allocate`. It gives each with its origin and row table."""
+        raise NotImplementedError
+
     def wrap(self, memory: Memory) -> Any:
         """The caller's object for memory from `allocate`, once it is filled."""
-        return memory.value
+        return self.finished(memory.value)
+
+    def finished(self, value: Any) -> Any:
+        """A new object with the caller's class and metadata."""
+        return value
 
     def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
         """The caller's object for (some rows and columns of) an input, without a copy. None if there is none."""
         raise NotImplementedError
 
     def with_channel_axis(self) -> "Container":
+        return self
+
+    def without_metadata(self) -> "Container":
+        """A container of the same kind that holds on to nothing of the caller's."""
         return self
 
     def native_dtype(self, dtype: DType) -> Any:
@@ -55,6 +75,10 @@ class ArrayContainer(Container):
 
     def allocate(self, pixels: Pixels) -> Memory:
         return self.memory_of(np.empty(self.layout.shape_of(pixels), pixels.dtype.numpy), pixels.dtype)
+
+    def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
+        shape, dtype = like.value.shape, like.value.dtype
+        return lambda: (array := np.empty(shape, dtype), address_of(array), 0)
 
     def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
         # torch refuses negative strides, so they never reach a result.
@@ -86,6 +110,8 @@ class TensorContainer(Container):
     def __init__(self, kind: type[torch.Tensor], layout: Layout, channels_last: bool, like: Any = None) -> None:
         self.kind, self.role, self.layout = kind, ROLE_OF_TYPE[kind], layout
         self.channels_last = channels_last
+        self.bare = kind in (torch.Tensor, Image) or from_torchvision(kind)
+        """Whether the class adds nothing to a tensor's memory."""
         self.like = like
         """A tensor whose metadata the result inherits."""
 
@@ -107,8 +133,21 @@ class TensorContainer(Container):
             raise MemoryError(f"there is not enough memory for a {dtype} result of shape {shape}") from error
         return self.memory_of(tensor, dtype)
 
-    def wrap(self, memory: Memory) -> Any:
-        return self._as_kind(memory.value)
+    def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
+        shape, strides, dtype = tuple(like.value.shape), like.value.stride(), like.dtype.torch
+
+        def allocate() -> tuple[Any, int, int]:
+            tensor = _empty_strided(shape, strides, dtype)
+            origin = tensor.data_ptr()
+            return self.finished(tensor), origin, 0
+
+        return allocate
+
+    def finished(self, value: Any) -> Any:
+        if self.like is not None or not self.bare:
+            return self._as_kind(value)
+        value.__class__ = self.kind  # `as_subclass` would make a second tensor
+        return value
 
     def _as_kind(self, tensor: torch.Tensor) -> Any:
         if self.like is not None:

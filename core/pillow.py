@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,12 +79,15 @@ class PillowContainer(Container):
         self.like = like
         """The image whose palette and info the result inherits."""
 
-    def _in_place(self) -> bool:
+    def without_metadata(self) -> Container:
+        return PillowContainer(self.mode)
+
+    def in_place(self) -> bool:
         return ROW_TABLE_OFFSET is not None and self.mode not in _SWAPPED_MODES
 
     def memory_of(self, image: PIL.Image.Image) -> Memory:
         dtype, channels = MODES[self.mode]
-        if not self._in_place():
+        if not self.in_place():
             array = np.asarray(image) * np.uint8(255) if self.mode == "1" else np.asarray(image, dtype.numpy)
             memory = ArrayContainer(self.layout).memory_of(array, dtype)
             memory.container, memory.value, memory.owner = self, image, array
@@ -96,10 +100,13 @@ class PillowContainer(Container):
         return memory
 
     def allocate(self, pixels: Pixels) -> Memory:
-        if not self._in_place():
+        if not self.in_place():
             return ArrayContainer(self.layout).allocate(pixels)
         background = 0 if pixels.channels == 2 else None  # two of such a pixel's bytes are never written
         return self.memory_of(PIL.Image.new(self.mode, (pixels.width, pixels.height), background))
+
+    def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
+        return lambda: ((memory := self.allocate(like)).value, 0, memory.row_table)
 
     def wrap(self, memory: Memory) -> Any:
         image = memory.value
@@ -107,6 +114,9 @@ class PillowContainer(Container):
             stored = image.byteswap() if self.mode in _SWAPPED_MODES else image
             packing = "1;8" if self.mode == "1" else self.mode
             image = PIL.Image.frombytes(self.mode, (memory.width, memory.height), stored.tobytes(), "raw", packing)
+        return self.finished(image)
+
+    def finished(self, image: Any) -> Any:
         if self.like is not None:
             image.info = self.like.info.copy()
             if self.mode in ("P", "PA") and self.like.palette is not None:

@@ -42,6 +42,7 @@ class Job(Record):
 
 class Stage(Record):
     kernel: int
+    """0 leaves the stage out."""
     size: int
     itemsize: int
     """Of the items in the stage's own strip; 0 if it has none."""
@@ -100,10 +101,10 @@ def drive(self: Job, start: int, stop: int) -> int:
     while place < base + job.size:
         stage = stage_at(place)
         stage.job, stage.source, stage.pitch = base, previous, (stage.width + 127) & -64
-        if stage.itemsize:
+        if stage.kernel and stage.itemsize:
             size = (STRIP * stage.channels + 1) * stage.pitch * stage.itemsize
             stage.strip = allocate(base, size + 2 * MARGIN) + MARGIN
-        previous, place = place, place + stage.size
+        previous, place = place if stage.kernel else previous, place + stage.size
     last = stage_at(previous)
     job.image, y = start // last.height, start % last.height
     while start < stop and not job.out_of_memory:

@@ -1,7 +1,7 @@
 """The two ends of a program: reading and writing pixels in the caller's memory, with any strides.
 
 Only these stages touch memory that is not ours, and they never touch a byte outside the rows that they are given. A
-row's last vector overlaps the one before it; a row shorter than a vector is masked.
+row's last vector overlaps the one before it; a row shorter than a vector is masked or copied.
 """
 
 from typing import Any
@@ -10,12 +10,14 @@ import numpy as np
 
 from ..core.arithmetic.values import rescaled
 from .stage import STRIP, Stage, in_place_stage, job_at, pull, stage
-from .target import LANES
+from .target import LANES, REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import split_four, split_three
-from .toolchain.pointers import Pointer, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.instructions import load_four, load_three, store_three
+from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATIC, Float32s, Record
 from .toolchain.vectors import convert, interleave, splat
+
+_FOUR_REGISTERS = 4 * REGISTER
 
 
 class Strides(Record):
@@ -74,22 +76,26 @@ def read_interleaved(self: Transfer, row: int, ahead: int, lines: Pointer, sampl
     if self.memory.channel_stride < 0:  # such as BGR seen as RGB
         row, lines, pitch = row - (self.channels - 1) * self.bytes_per_item, lines + (self.channels - 1) * pitch, -pitch
     pixels, later, last = pointer(row, self.item), pointer(ahead, self.item), max(width - lanes, 0)
+    if width < lanes:
+        pixels = on_stack(self.item, _FOUR_REGISTERS)
+        copy(pixels, pointer(row, self.item), samples * width)
     has_fourth = self.channels == 4
     for block in range(0, width, self.lanes):
         x = min(block, last)
         if samples == 3:
-            first, second, third = split_three(load_at_most(pixels, 3 * x, 3 * width, self.lanes, 3))
+            first, second, third = load_three(pixels, 3 * x, self.lanes)
         else:
-            first, second, third, fourth = split_four(load_at_most(pixels, 4 * x, 4 * width, self.lanes, 4))
+            first, second, third, fourth = load_four(pixels, 4 * x, self.lanes)
             if has_fourth:
                 store(lines, 3 * pitch + x, fourth)
         store(lines, x, first)
         store(lines, pitch + x, second)
         store(lines, 2 * pitch + x, third)
         prefetch(later, samples * block)
-        prefetch(later, samples * block + lanes)
         prefetch(later, samples * block + 2 * lanes)
-        prefetch(later, samples * block + 3 * lanes)
+        if REGISTER == 64:
+            prefetch(later, samples * block + lanes)
+            prefetch(later, samples * block + 3 * lanes)
 
 
 @stage
@@ -116,18 +122,21 @@ def read(self: Transfer, y: int, count: int) -> int:
 
 
 @inline
-def write_interleaved(self: Transfer, lines: Pointer, pixels: Pointer, samples: int) -> None:
+def write_interleaved(self: Transfer, lines: Pointer, row: Pointer, samples: int) -> None:
     width, pitch, last = self.width, self.pitch, max(self.width - self.lanes, 0)
-    has_fourth = self.channels == 4
+    spare = on_stack(self.item, _FOUR_REGISTERS)
+    pixels, has_fourth = spare if width < self.lanes else row, self.channels == 4
     for block in range(0, width, self.lanes):
         x = min(block, last)
         first, second = load(lines, x, self.lanes), load(lines, pitch + x, self.lanes)
         third = load(lines, 2 * pitch + x, self.lanes)
         if samples == 3:
-            store_at_most(pixels, 3 * x, 3 * width, interleave(first, second, third))
+            store_three(pixels, 3 * x, first, second, third)
         else:
             fourth = load(lines, 3 * pitch + x, self.lanes) if has_fourth else splat(255, self.item, self.lanes)
-            store_at_most(pixels, 4 * x, 4 * width, interleave(first, second, third, fourth))
+            store(pixels, 4 * x, interleave(first, second, third, fourth))
+    if width < self.lanes:
+        copy(row, spare, samples * width)
 
 
 @in_place_stage

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import fused, where
-from ..core.arithmetic.filters import LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, filter_weight
+from ..core.arithmetic.filters import LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, TRIANGLE, filter_weight
 from .stage import allocate, job_at
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
@@ -103,6 +103,8 @@ def quantize(axis: Axis, weights: Pointer, largest: float) -> None:
 def compute_taps(self: Axis, job: int, _: Any) -> int:
     """The whole axis is computed, even for a crop of it: its largest weight decides the precision of all."""
     scale = self.source / self.target
+    if self.source == self.target:  # torch skips the pass
+        self.kind, self.radius = TRIANGLE, 1.0
     if self.rounding == LIKE_FLOAT32:
         scale = np.float64(np.float32(scale))
     taps = int(2 * self.radius)

@@ -13,22 +13,26 @@ from ..core.arguments import check_device
 from ..core.containers import open_array, open_tensor
 from ..core.layouts import check_layout
 from ..core.pillow import open_pillow
+from ..core.pixels import Memory
 from ..core.roles import RASTERS, ROLE_OF_TYPE
 from .tagged import TaggedArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def memory_of(value: Any, layout: str | None) -> Memory:
+    if isinstance(value, np.ndarray):
+        return open_array(value, layout)
+    if isinstance(value, PIL.Image.Image):
+        return open_pillow(value)
+    if isinstance(value, torch.Tensor) and ROLE_OF_TYPE[type(value)] in RASTERS:
+        return open_tensor(value, layout)
+    raise TypeError(f"the input must be a PIL image, a torch tensor or a NumPy array, got {type(value).__name__}")
+
+
 def tag(value: Any, layout: str | None = None) -> TaggedArray:
     """`value` as a tagged array, without a copy."""
-    if isinstance(value, np.ndarray):
-        memory = open_array(value, layout)
-    elif isinstance(value, PIL.Image.Image):
-        memory = open_pillow(value)
-    elif isinstance(value, torch.Tensor) and ROLE_OF_TYPE[type(value)] in RASTERS:
-        memory = open_tensor(value, layout)
-    else:
-        raise TypeError(f"the input must be a PIL image, a torch tensor or a NumPy array, got {type(value).__name__}")
+    memory = memory_of(value, layout)
     return TaggedArray(memory, memory.container)
 
 

@@ -13,7 +13,7 @@ from ..core.pixels import Memory, Pixels, check_fits_memory
 from ..cpu_kernels import stage
 from .primitive import LOWERINGS, Region, Stages
 from .threads import SAMPLES_PER_THREAD, run_rows
-from .transfers import lower_read, lower_write
+from .transfers import lower_read, strides_of, writer
 from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
@@ -41,7 +41,8 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
     region, node = (0, 0, out.height, out.width), pixels
     while type(node) is Window and node.only_crops:
         region, node = LOWERINGS[Window](node, region, stages), node.source
-    source: Any = lower_write(node, region, out, stages)
+    write, fields, source = writer(node, out)
+    stages.append(write(out.channels, out.height, out.width, *strides_of(out), *fields))
     while type(source) is not Memory:
         if len(stages) < _FEW_STAGES or (len(stages) < _MOST_STAGES and not _reads_upwards(source)):
             region, source = LOWERINGS[type(source)](source, region, stages), source.source
@@ -58,12 +59,16 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
         run_rows(stage.program(stages), rows, samples, (pixels, source, out))
 
 
-def _computed(pixels: Pixels, container: Container) -> Memory:
+def room_for(pixels: Pixels, container: Container) -> Memory:
     size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
     if pixels.batch or size > 1 << 26:
         shape = container.layout.shape_of(pixels)
         check_fits_memory(size * math.prod(pixels.batch), f"a {pixels.dtype} result of shape {shape}")
-    out = container.allocate(pixels)
+    return container.allocate(pixels)
+
+
+def _computed(pixels: Pixels, container: Container) -> Memory:
+    out = room_for(pixels, container)
     compute_into(pixels, out)
     return out
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.arguments import MAX_SIDE
 from ..core.arithmetic import filters
-from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS, TRIANGLE
+from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS
+from ..core.arithmetic.geometry import resized_span
 from ..core.arithmetic.values import ROUND
 from ..core.containers import Container
 from ..core.dtypes import FLOAT32, FLOAT64, UINT8
@@ -98,22 +99,13 @@ def _filtered_like_pillow(pixels: Pixels, height: int, width: int, kind: int) ->
     return pixels
 
 
-def _resized_span(source: int, target: int, start: int, count: int, reach: float) -> tuple[int, int]:
-    """A range of source pixels that holds all within `reach` of those outputs, however their centres are rounded."""
-    if count == target:
-        return 0, source
-    scale, reach = source / target, reach + 2 + (source >> 20)
-    low = max(int(scale * start - reach), 0)
-    return low, min(int(scale * (start + count) + reach), source) - low
-
-
 def _axis(self: Resample, source: int, target: int, start: int, count: int) -> tuple[tuple[Any, ...], int]:
-    kind = TRIANGLE if source == target else self.kind
-    reach = RADIUS[kind] * (source / target if self.antialias and source > target else 1)
+    radius = RADIUS[self.kind]
     if source + target > 1 << 24:
-        check_fits_memory(int(24 * (reach + 4) * (target + 8)), f"the filter from {source} to {target} pixels")
-    skipped, length = _resized_span(source, target, start, count, reach)
-    return (kind, RADIUS[kind], self.antialias, self.rounding, source, target, start, skipped), length
+        size = 24 * (radius * max(source, target) + 4 * target) * (1 + 8 / target)
+        check_fits_memory(int(size), f"the filter from {source} to {target} pixels")
+    skipped, length = resized_span(source, target, start, count, radius)
+    return (self.kind, radius, self.antialias, self.rounding, source, target, start, skipped), length
 
 
 @lowers(Resample)
@@ -135,8 +127,8 @@ def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
         float(precision(source) / precision(target))
         for source, target in ((self.source.height, self.height), (self.source.width, self.width))
     )
-    source_top, rows = _resized_span(self.source.height, self.height, top, height, 0)
-    source_left, columns = _resized_span(self.source.width, self.width, left, width, 0)
+    source_top, rows = resized_span(self.source.height, self.height, top, height, 0)
+    source_left, columns = resized_span(self.source.width, self.width, left, width, 0)
     offset = 0.5 if self.centred else 0.0
     fields = y_scale, top + offset, source_top, x_scale, left + offset, source_left
     stages.append(window.nearest[self.dtype.bits,](self.channels, height, width, *fields))

@@ -1,6 +1,8 @@
 """Lowering the two ends of a chain: the read of its source and the write of its result."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 from ..core.arithmetic.borders import CONSTANT
 from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
@@ -28,35 +30,36 @@ def zeros(pixels: Pixels) -> Constants:
     return repeated((0.0,), pixels.channels.bit_length(), FLOAT64)
 
 
-def _strides(memory: Memory, top: int, left: int, pixel_stride: int) -> tuple[int, ...]:
+def strides_of(memory: Memory, top: int = 0, left: int = 0) -> tuple[int, ...]:
+    """The fields of a `Strides` record whose first pixel is (top, left)."""
     return (
         memory.origin + top * memory.row_stride + left * memory.pixel_stride,
         memory.row_table and memory.row_table + 8 * top,
         0 if memory.image_offsets is None else memory.image_offsets.address,
         memory.channel_stride,
         memory.row_stride,
-        pixel_stride,
+        memory.pixel_stride,
         memory.padded,
     )
 
 
 def lower_read(memory: Memory, region: Region, stages: Stages) -> None:
     top, left, height, width = region
-    pack, stride = moves(memory.dtype), memory.pixel_stride
-    if stride < 0:  # vectors read forwards
-        stages.append(pack.window(memory.channels, height, width, 0, width - 1, 1, -1, CONSTANT, zeros(memory).address))
-        left, stride = left + width - 1, -stride
-    stages.append(pack.read(memory.channels, height, width, *_strides(memory, top, left, stride)))
+    pack = moves(memory.dtype)
+    if memory.pixel_stride >= 0:
+        stages.append(pack.read(memory.channels, height, width, *strides_of(memory, top, left)))
+        return
+    # Vectors read forwards, so read the mirror image and flip it.
+    *place, pixel_stride, padded = strides_of(memory, top, left + width - 1)
+    stages.append(pack.window(memory.channels, height, width, 0, width - 1, 1, -1, CONSTANT, zeros(memory).address))
+    stages.append(pack.read(memory.channels, height, width, *place, -pixel_stride, padded))
 
 
-def lower_write(pixels: Pixels, region: Region, out: Memory, stages: Stages) -> Pixels:
-    """Add the stage that fills `out`. Gives what is left to lower, as the write may do some of the work."""
-    strides = _strides(out, 0, 0, out.pixel_stride)
+def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any, ...], Any]:
+    """The stage that fills `out`, its fields after the strides, and what is left to lower after it."""
     if type(pixels) is Scale and pixels.dtype is FLOAT32 and out.pixel_stride == 4:
         cast = pixels.source
         if type(cast) is Cast and cast.source.dtype is UINT8:
-            normalization = (pixels.normalization or no_normalization(out.channels, FLOAT32)).address
-            stages.append(strided.write_scaled[()](out.channels, *region[2:], *strides, *pixels.gains, normalization))
-            return cast.source
-    stages.append(moves(out.dtype).write(out.channels, *region[2:], *strides))
-    return pixels
+            normalization = pixels.normalization or no_normalization(out.channels, FLOAT32)
+            return strided.write_scaled[()], (*pixels.gains, normalization.address), cast.source
+    return moves(out.dtype).write, (), pixels

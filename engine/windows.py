@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.borders import CONSTANT, EDGE
+from ..core.arithmetic.borders import CONSTANT
+from ..core.arithmetic.geometry import window_span
 from ..core.pixels import Constants, Pixels
 from ..cpu_kernels import window
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
@@ -68,17 +69,6 @@ def picked_channels(pixels: Pixels, channels: tuple[int, ...]) -> Pixels:
     return pixels if channels == tuple(range(pixels.channels)) else PickChannels(pixels, _picks(channels))
 
 
-def _window_span(first: int, step: int, count: int, size: int, border: int | None) -> tuple[int, int]:
-    """The start and length of the source pixels that `count` window pixels along one axis read."""
-    start = first if step > 0 else first - count + 1
-    if start >= 0 and start + count <= size:
-        return start, count
-    if size and border in (CONSTANT, EDGE):
-        low = min(max(start, 0), size - 1)
-        return low, max(min(start + count, size) - low, 1)
-    return 0, size
-
-
 @lowers(Window)
 def _window(self: Window, region: Region, stages: Stages) -> Region:
     top, left, height, width = region
@@ -86,8 +76,8 @@ def _window(self: Window, region: Region, stages: Stages) -> Region:
     top, left = self.top + y_step * top, self.left + x_step * left
     if border is None and y_step == x_step == 1:
         return top, left, height, width
-    source_top, rows = _window_span(top, y_step, height, self.source.height, border)
-    source_left, columns = _window_span(left, x_step, width, self.source.width, border)
+    source_top, rows = window_span(top, y_step, height, self.source.height, border or CONSTANT)
+    source_left, columns = window_span(left, x_step, width, self.source.width, border or CONSTANT)
     fields = (
         top - source_top,
         left - source_left,

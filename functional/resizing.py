@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core import arguments
 from ..core.arguments import MAX_SIDE
+from ..core.arithmetic.geometry import scaled_size
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
 from ..engine.border import adjust_input
 from .windows import crop
@@ -30,18 +31,14 @@ def _output_size(height: int, width: int, size: Any, max_size: Any) -> Sequence[
     size, max_size = checked_size(size, max_size)
     if size is not None and len(size) == 2:
         return list(size)
-    short, long = (height, width) if height < width else (width, height)
-    if not short:
+    if not (height and width):
         raise ValueError(f"an image of {height} x {width} pixels has no aspect ratio to keep")
-    if size is not None:
-        short, long = size[0], int(size[0] * long / short)
-    if max_size is not None and (size is None or long > max_size):
-        short, long = int(max_size * short / long), max_size
-    if short < 1:
+    result = scaled_size(height, width, size[0] if size else 0, max_size or 0)
+    if min(result) < 1:
         raise ValueError(f"max_size {max_size} leaves an image of {height} x {width} pixels with a side of size 0")
-    if long > MAX_SIDE:
-        raise MemoryError(f"size {size} makes an image of {height} x {width} pixels too large: {long} pixels long")
-    return (short, long) if height < width else (long, short)
+    if max(result) > MAX_SIDE:
+        raise MemoryError(f"size {size} makes an image of {height} x {width} pixels too large: {result}")
+    return result
 
 
 @adjust_input

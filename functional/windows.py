@@ -6,6 +6,7 @@ from typing import Any
 from ..core import arguments
 from ..core.arguments import Fill, integer
 from ..core.arithmetic.borders import CONSTANT, SYMMETRIC
+from ..core.arithmetic.geometry import centred
 from ..engine.border import adjust_input
 
 
@@ -21,10 +22,6 @@ def crop(inpt: Any, top: int, left: int, height: int, width: int) -> Any:
     )
 
 
-def _centred(size: int, wanted: int) -> int:
-    return round((size - wanted) / 2) if wanted <= size else -((wanted - size) // 2)
-
-
 @adjust_input
 def center_crop(inpt: Any, output_size: int | Sequence[int]) -> Any:
     """The middle of the image, padded with zeros if the image is smaller.
@@ -33,7 +30,7 @@ def center_crop(inpt: Any, output_size: int | Sequence[int]) -> Any:
     torch.Size([3, 8, 10])
     """
     (height, width), (rows, columns) = inpt._size(), arguments.height_and_width("output_size", output_size)
-    return inpt._window(_centred(height, rows), _centred(width, columns), rows, columns)
+    return inpt._window(centred(height, rows), centred(width, columns), rows, columns)
 
 
 @adjust_input

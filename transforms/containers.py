@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from . import routes
 from .base import Transform, run_step
 from .sample import Params, Sample
 
@@ -33,9 +34,21 @@ class Compose(Container):
     torch.Size([3, 24, 24])
     """
 
+    __slots__ = ("_routes",)  # outside the instance's dict, so never copied or pickled
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        if len(inputs) == 1 and (not options or options.keys() == {"generator"}):
+            result = routes.try_route(self, inputs[0], options.get("generator"))
+            if result is not None:
+                return result
+        return super().__call__(*inputs, **options)
+
     def _run(self, sample: Sample) -> None:
         for step in self.transforms:
             run_step(step, sample)
+
+
+routes.SEQUENCES.add(Compose)
 
 
 class Identity(Transform):

@@ -71,6 +71,11 @@ def permutation(count: int) -> list[int]:
     return torch.randperm(count, generator=state.generator, device="cpu").tolist()
 
 
+def exponential(value: float) -> float:
+    """Of a drawn value, as torch rounds it."""
+    return torch.tensor([value], device="cpu").exp().item()
+
+
 @contextmanager
 def drawing_from(generator: torch.Generator | None) -> Iterator[None]:
     if generator is not None and not (isinstance(generator, torch.Generator) and generator.device.type == "cpu"):

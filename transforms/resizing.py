@@ -1,7 +1,6 @@
 """Transforms that resize."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import torch
 
 from .. import functional as F
 from ..core import arguments
+from ..core.arithmetic.geometry import Box, random_box
 from ..core.interpolation import Interpolation, stored_interpolation
 from ..core.roles import GEOMETRY
 from ..functional.resizing import checked_size
@@ -43,7 +43,7 @@ class Resize(Transform):
         return F.resize(inpt, self.size, self.interpolation, self.max_size, self.antialias)
 
 
-def _checked_ranges(scale: Any, ratio: Any) -> tuple[tuple[float, float], tuple[float, float]]:
+def checked_ranges(scale: Any, ratio: Any) -> tuple[tuple[float, float], tuple[float, float]]:
     ranges = arguments.number_pair("scale", scale, 0, 1e30), arguments.number_pair("ratio", ratio, 1e-30, 1e30)
     for name, (low, high) in zip(("scale", "ratio"), ranges, strict=True):
         if low > high:
@@ -56,36 +56,14 @@ def _logarithms(low: float, high: float, dtype: torch.dtype) -> list[float]:
     return torch.tensor([low, high], dtype=dtype, device="cpu").log().tolist()
 
 
-def _sides(area: float, log_ratio: float, dtype: torch.dtype) -> tuple[int, int]:
-    ratio = math.exp(log_ratio)
-    height, width = math.sqrt(area / ratio), math.sqrt(area * ratio)
-    # torch's exponential has float32's rounding, which shows only beside a tie.
-    if abs(height % 1 - 0.5) < 1e-6 * height or abs(width % 1 - 0.5) < 1e-6 * width or dtype.itemsize < 4:
-        ratio = torch.tensor([log_ratio], dtype=dtype, device="cpu").exp().item()
-        height, width = math.sqrt(area / ratio), math.sqrt(area * ratio)
-    return round(height), round(width)
+def box_ranges(scale: Sequence[float], ratio: Sequence[float]) -> tuple[Sequence[float], ...]:
+    return scale, _logarithms(ratio[0], ratio[1], torch.get_default_dtype()), ratio
 
 
-def _random_box(height: int, width: int, scale: Sequence[float], ratio: Sequence[float]) -> tuple[int, int, int, int]:
-    dtype = torch.get_default_dtype()
-    low, high = _logarithms(ratio[0], ratio[1], dtype)
-    for _ in range(10):
-        rows, columns = _sides(height * width * draws.uniform(scale[0], scale[1]), draws.uniform(low, high), dtype)
-        if 0 < rows <= height and 0 < columns <= width:
-            return draws.below(height - rows + 1), draws.below(width - columns + 1), rows, columns
-    return central_box(height, width, ratio)
-
-
-def central_box(height: int, width: int, ratio: Sequence[float]) -> tuple[int, int, int, int]:
-    """The largest central (top, left, height, width) whose aspect is within `ratio`."""
+def _random_box(height: int, width: int, scale: Sequence[float], ratio: Sequence[float]) -> Box:
     if not (height and width):
         raise ValueError(f"an image of {height} x {width} pixels has no part to crop")
-    rows, columns = height, width
-    if width / height < ratio[0]:
-        rows = max(round(width / ratio[0]), 1)
-    elif width / height > ratio[1]:
-        columns = max(round(height * ratio[1]), 1)
-    return (height - rows) // 2, (width - columns) // 2, rows, columns
+    return random_box(draws, height, width, *box_ranges(scale, ratio))
 
 
 class RandomResizedCrop(Transform):
@@ -109,7 +87,7 @@ class RandomResizedCrop(Transform):
     ) -> None:
         super().__init__()
         self.size = arguments.height_and_width("size", size)
-        self.scale, self.ratio = _checked_ranges(scale, ratio)
+        self.scale, self.ratio = checked_ranges(scale, ratio)
         self.interpolation = stored_interpolation(interpolation)
         arguments.flag("antialias", antialias)
         self.antialias = antialias
@@ -118,7 +96,7 @@ class RandomResizedCrop(Transform):
     def get_params(img: Any, scale: Sequence[float], ratio: Sequence[float]) -> tuple[int, int, int, int]:
         """A random (top, left, height, width)."""
         height, width = F.get_size(img)
-        return _random_box(height, width, *_checked_ranges(scale, ratio))
+        return _random_box(height, width, *checked_ranges(scale, ratio))
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         top, left, height, width = _random_box(*query_size(flat_inputs), self.scale, self.ratio)

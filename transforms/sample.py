@@ -40,16 +40,16 @@ class _Listening(threading.local):
     listener: Listener | None = None
 
 
-_listening = _Listening()
+listened = _Listening()
 
 
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
-    previous, _listening.listener = _listening.listener, listener
+    previous, listened.listener = listened.listener, listener
     try:
         yield
     finally:
-        _listening.listener = previous
+        listened.listener = previous
 
 
 def role_of(leaf: Any) -> str:
@@ -73,7 +73,7 @@ class Sample:
     def __init__(self, inputs: tuple[Any, ...], layout: str | None) -> None:
         if not inputs:
             raise TypeError("a transform needs an image or a sample to work on, got no arguments")
-        self.layout, self.listener = layout, _listening.listener
+        self.layout, self.listener = layout, listened.listener
         self.spread = len(inputs) > 1
         """Whether the sample came as several arguments, and so goes to a callable as several."""
         self.become(inputs if self.spread else inputs[0])

@@ -49,7 +49,7 @@ def _lowered(function: Callable[..., Any], arguments: tuple[Any, ...], inline: b
     return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, _Unoptimised(function.__name__))
 
 
-def _callable_from_kernels(function: Function, inline: bool) -> Function:
+def _callable_from_kernels(name: Any, function: Function, inline: bool) -> Function:
     def lower(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> Any:
         result = _lowered(function, sig.args, inline)
         context.add_linking_libs([result.library])
@@ -57,19 +57,24 @@ def _callable_from_kernels(function: Function, inline: bool) -> Function:
             builder, context.declare_function(builder.module, result.fndesc), sig.return_type, sig.args, args
         )[1]
 
-    declare(function, lambda kinds: _lowered(function, kinds, inline).signature.return_type, literals=False)
-    lower_builtin(function, types.VarArg(types.Any))(lower)
+    declare(name, lambda kinds: _lowered(function, kinds, inline).signature.return_type, literals=False)
+    lower_builtin(name, types.VarArg(types.Any))(lower)
     return function
 
 
 def inline(function: Function) -> Function:
     """A function that kernels call with positional arguments, compiled into each caller."""
-    return _callable_from_kernels(function, inline=True)
+    return _callable_from_kernels(function, function, inline=True)
 
 
 def subroutine(function: Function) -> Function:
     """As `inline`, for a large function: LLVM decides."""
-    return _callable_from_kernels(function, inline=False)
+    return _callable_from_kernels(function, function, inline=False)
+
+
+def stand_in(shared: Callable[..., Any]) -> Callable[[Function], Function]:
+    """What kernels run where a formula calls `shared`."""
+    return lambda function: _callable_from_kernels(shared, function, inline=True)
 
 
 arithmetic.share_with(inline)
@@ -90,6 +95,7 @@ def _c_entry(name: str, result: Any) -> ir.Module:
 
 def target_machine(triple: str = target.TRIPLE, cpu: str = target.CPU, features: str = target.CPU_FEATURES) -> Any:
     codegen.initialize_llvm()
+    llvm.initialize_native_asmparser()
     relocation = "static" if triple.startswith("x86") else "default"
     return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, reloc=relocation, jit=True)
 

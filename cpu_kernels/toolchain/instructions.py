@@ -7,12 +7,13 @@ from numba import types
 
 from ..target import INSTRUCTION_SET, LANES, REGISTER
 from .operations import Value, VectorType, call, code, llvm_type, operation
-from .pointers import load, store
+from .pointers import advance, load, store
 from .vectors import (
     add,
     add_neighbours,
     bit_and,
     bit_xor,
+    constant,
     convert,
     every,
     interleave,
@@ -56,8 +57,8 @@ def pick_bytes(windows: Value, picks: Value) -> Value:
         return view(_x86("pshuf.b", types.uint8, windows, picks), types.int16)
     if INSTRUCTION_SET == "avx512":
         picked = _x86("permvar.qi", types.uint8, windows, picks)
-        zeros = Value(picked.type, picked.ir.type(None))
-        return view(shuffle(picked, (i + REGISTER * (i % 2) for i in range(REGISTER)), zeros), types.int16)
+        even = _hidden(ir.IntType(64)(0x5555555555555555), "r")  # seen, it would be a separate AND, not a mask
+        return view(where(Value(None, code().bitcast(even, ir.VectorType(ir.IntType(1), 64))), picked, 0), types.int16)
     # LLVM knows this pattern: it becomes tbl on Arm and pshufb with SSSE3.
     indices, lanes = bit_and(picks, WINDOW - 1).ir, windows.ir.type(ir.Undefined)
     for lane in map(ir.IntType(32), range(WINDOW)):
@@ -100,20 +101,80 @@ def levels(*quarters: Value) -> Value:
     return view(shuffle(packed, (i % (LANES // 4) * 4 + i // (LANES // 4) for i in range(LANES))), types.uint8)
 
 
+def _blend(registers: list[Value], choice: dict[int, int]) -> Value:
+    """Lane i of register `choice[i]`."""
+    result, lanes = registers[0], registers[0].lanes
+    for which in range(1, len(registers)):
+        result = shuffle(result, (i + lanes * (choice[i] == which) for i in range(lanes)), registers[which])
+    return result
+
+
+def _permute(vector: Value, indices: list[int]) -> Value:
+    """As `shuffle`, as one instruction that LLVM will not merge with its neighbours into something slower."""
+    size = vector.dtype.bitwidth // 8
+    picks = constant(types.uint8, (index * size + byte for index in indices for byte in range(size)))
+    return view(_x86("permvar.qi", types.uint8, view(vector, types.uint8), opaque(picks)), vector.dtype)
+
+
+def opaque(vector: Value) -> Value:
+    """`vector`, in an x86 register whose contents the optimiser cannot see."""
+    return Value(vector.type, _hidden(vector.ir, "v"))
+
+
+def _hidden(value: Any, register_class: str) -> Any:
+    identity = ir.InlineAsm(ir.FunctionType(value.type, [value.type]), "", f"={register_class},0")
+    return code().call(identity, [value], attrs=("readnone", "nounwind"))
+
+
 @operation
-def split_three(pixels: Value) -> tuple[Value, ...]:
+def load_three(pixels: Value, index: Value, lanes: int) -> tuple[Value, ...]:
     """Three registers of interleaved samples, as one register for each channel."""
-    return tuple(every(pixels, channel, 3) for channel in range(3))
+    if INSTRUCTION_SET != "avx512":  # LLVM knows this pattern
+        whole = load(pixels, index, 3 * lanes)
+        return tuple(every(whole, channel, 3) for channel in range(3))
+    # A channel's samples are in different lanes of each register, so two blends gather them and one permute sorts them.
+    registers = [load(advance(pixels, index), i * lanes, lanes) for i in range(3)]
+    return tuple(
+        _permute(_blend(registers, {i % lanes: i // lanes for i in places}), [i % lanes for i in places])
+        for places in (range(channel, 3 * lanes, 3) for channel in range(3))
+    )
 
 
 @operation
-def split_four(pixels: Value) -> tuple[Value, ...]:
+def store_three(pixels: Value, index: Value, *channels: Value) -> None:
+    """The inverse of `load_three`."""
+    if INSTRUCTION_SET != "avx512":
+        store(pixels, index, interleave(*channels))
+        return
+    lanes = channels[0].lanes
+    pixel_at = [{place % lanes: place // 3 for place in range(channel, 3 * lanes, 3)} for channel in range(3)]
+    spread = [_permute(vector, [at[i] for i in range(lanes)]) for vector, at in zip(channels, pixel_at, strict=True)]
+    for start in range(0, 3 * lanes, lanes):
+        store(advance(pixels, index), start, _blend(spread, {i: (start + i) % 3 for i in range(lanes)}))
+
+
+@operation
+def load_four(pixels: Value, index: Value, lanes: int) -> tuple[Value, ...]:
     """Four registers of interleaved samples, as one register for each channel."""
-    if INSTRUCTION_SET != "avx2" or pixels.dtype.bitwidth != 8:
-        return tuple(every(pixels, channel, 4) for channel in range(4))
-    # Group by channel within each 128 bits, then transpose those 32-bit groups.
-    grouped = shuffle(pixels, (i // 16 * 16 + i % 4 * 4 + i % 16 // 4 for i in range(pixels.lanes)))
-    return tuple(view(every(view(grouped, types.int32), channel, 4), pixels.dtype) for channel in range(4))
+    if not _X86 or pixels.dtype.bitwidth != 8:
+        whole = load(pixels, index, 4 * lanes)
+        return tuple(every(whole, channel, 4) for channel in range(4))
+    registers = [load(advance(pixels, index), i * lanes, lanes) for i in range(4)]
+    # Group each register by channel, then transpose the quarters.
+    order = [i % (lanes // 4) * 4 + i // (lanes // 4) for i in range(lanes)]
+    if INSTRUCTION_SET == "avx512":
+        a, b, c, d = (view(_permute(register, order), types.int64) for register in registers)
+        quarters = [(*range(half, half + 4), *range(8 + half, 12 + half)) for half in (0, 4)]
+        pairs = [(opaque(shuffle(a, picks, b)), opaque(shuffle(c, picks, d))) for picks in quarters]
+        picks = [[i // 2 * 4 + i % 2 + odd for i in range(8)] for odd in (0, 2)]
+        return tuple(view(shuffle(low, each, high), pixels.dtype) for low, high in pairs for each in picks)
+    in_halves = [i // 16 * 16 + i % 4 * 4 + i % 16 // 4 for i in range(lanes)]
+    a, b, c, d = (opaque(view(shuffle(register, in_halves), types.int32)) for register in registers)
+    twos = [[i // 4 * 4 + i % 4 // 2 + i % 2 * 8 + start for i in range(8)] for start in (0, 2)]
+    fours = [[i // 4 * 4 + i % 2 + i % 4 // 2 * 8 + start for i in range(8)] for start in (0, 2)]
+    pairs = [(opaque(shuffle(a, picks, b)), opaque(shuffle(c, picks, d))) for picks in twos]
+    planes = (opaque(shuffle(low, picks, high)) for low, high in pairs for picks in fours)
+    return tuple(view(shuffle(plane, (0, 4, 1, 5, 2, 6, 3, 7)), pixels.dtype) for plane in planes)
 
 
 @operation

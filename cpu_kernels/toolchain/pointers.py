@@ -75,14 +75,19 @@ def _on_stack(kind: VectorType) -> Value:
         return Value(PointerType(kind.dtype), code().bitcast(code().alloca(llvm_type(kind)), ADDRESS))
 
 
+@operation
+def on_stack(dtype: Any, size: int) -> Value:
+    """`size` bytes that last until the kernel returns."""
+    return _on_stack(VectorType(dtype, 8 * size // dtype.bitwidth))
+
+
 def _first(count: Value, lanes: int) -> Value:
     return less(iota(types.uint8 if lanes <= 256 else types.int16, lanes), count)
 
 
 @operation
-def load_at_most(start: Value, index: Any, count: Value, lanes: int, times: int = 1) -> Value:
-    """As `load` of `lanes * times` items, touching no more than `count`; the other lanes are zero."""
-    lanes *= times
+def load_at_most(start: Value, index: Any, count: Value, lanes: int) -> Value:
+    """As `load`, touching no more than `count` items; the other lanes are zero."""
     kind, place = VectorType(start.dtype, lanes), advance(start, index)
     result = _on_stack(kind)
     with code().if_else(code().icmp_signed(">=", count.ir, count.ir.type(lanes)), likely=True) as (whole, short):

@@ -1,0 +1,185 @@
+"""Routes: chains of windows, resizes and pointwise steps that are lowered once, with their geometry left open.
+
+A photo's pixels push the interpreter out of the processor's caches, so describing and lowering a pipeline on each call
+takes as long as its kernel. Along a route, one small kernel draws and fills in the geometry instead.
+"""
+
+import copy
+import ctypes
+import functools
+import os
+import struct
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from ..core.arithmetic.borders import CONSTANT
+from ..core.containers import open_array
+from ..core.pixels import Constants, Memory, Pixels
+from ..cpu_kernels import route, stage
+from ..cpu_kernels.generator import STATE_SIZE
+from ..cpu_kernels.route import PAD, POINTWISE, RANDOM_BOX, RANDOM_CROP, Move
+from .evaluation import room_for
+from .primitive import LOWERINGS, Primitive, Stages
+from .resampling import Resample
+from .tagged import TaggedArray, fill_constants
+from .threads import SAMPLES_PER_THREAD
+from .transfers import lower_read, strides_of, writer
+from .windows import Window
+
+_HEAD = route.Route.packing
+_HEAD_SIZE = _HEAD.size
+_OUTCOME = struct.Struct("=qq24xq")  # the result's height and width, and the words drawn
+_LONGEST = 1 << 14  # bytes of stages
+
+
+@functools.cache
+def kernel() -> Any:
+    """Keeps the GIL, as it is over in well under a microsecond."""
+    return ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(route.follow_route.address())
+
+
+class _Words(dict[int, torch.Tensor]):
+    """Filling one of these takes that many words from a generator."""
+
+    def __missing__(self, count: int) -> torch.Tensor:
+        with torch.inference_mode(False):
+            return self.setdefault(count, torch.empty(count, dtype=torch.int32, device="cpu"))
+
+
+class _Advancing:
+    """Threads take turns from reading a generator's state to advancing it, or they would draw the same numbers."""
+
+    def __init__(self) -> None:
+        self.lock, self.words = threading.Lock(), _Words()
+
+
+_advancing = _Advancing()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_advancing.__init__)  # type: ignore[misc]
+
+
+class _Ending(NamedTuple):
+    """What depends on the result's size, which is usually the same on every call."""
+
+    height: int
+    width: int
+    allocate: Callable[[], tuple[Any, int, int]]
+    write: Callable[[int, int], bytes]
+
+
+class Route:
+    def __init__(self, source: Memory, result: TaggedArray, moves_of: dict[Pixels, list[tuple[float, ...]]]) -> None:
+        self.pixels, self.container = result.pixels, result.container  # the chain holds the stages' constants
+        self.inherits = result.container is source.container and source.container.mode is not None
+        """Whether the result is a PIL image with the palette and info of its input."""
+        self.ending = self.ending_for(2, 2)
+        node = writer(result.pixels, room_for(result.pixels, result.container))[2]
+        stages: Stages = []
+        groups = []
+        while isinstance(node, Primitive):
+            LOWERINGS[type(node)](node, (0, 0, 1, 1), stages)
+            groups.append(moves_of.get(node, [(POINTWISE,)]))
+            node = node.source
+        lower_read(source, (0, 0, 1, 1), stages)
+        self.stages, moves = stages.pop(), []
+        for packed, group in zip(reversed(stages), reversed(groups), strict=True):
+            moves += [(kind, len(self.stages), *values, *[0] * (6 - len(values))) for kind, *values in group]
+            self.stages += packed
+        self.moves = Constants(np.frombuffer(b"".join(Move.packing.pack(*move) for move in moves), np.uint8))
+        self.draws = any(kind >= RANDOM_BOX and kind != route.CENTER_CROP for kind, *_ in moves)
+        self.pack_head = functools.partial(_HEAD.pack, self.moves.address, len(moves))
+
+    def ending_for(self, height: int, width: int) -> _Ending:
+        out = room_for(Window(self.pixels, 0, 0, height, width), self.container)
+        pack, fields, _ = writer(self.pixels, out)
+        pack, rest = functools.partial(pack, out.channels, height, width), (*strides_of(out)[2:], *fields)
+        return _Ending(height, width, self.container.allocator(out), lambda origin, rows: pack(origin, rows, *rest))
+
+    def run(self, source: Memory, generator: torch.Generator) -> Any:
+        """The caller's result, or None, with nothing drawn, if this image must take the ordinary way."""
+        if not 0 < source.channels * source.height * source.width < 2 * SAMPLES_PER_THREAD or source.pixel_stride < 0:
+            return None
+        with _advancing.lock:
+            state = generator.get_state() if self.draws else None
+            address = 0 if state is None else state.data_ptr()
+            # A new object, so the kernel may write to it.
+            packed = self.pack_head(address, source.height, source.width, *strides_of(source)) + self.stages
+            if not kernel()(packed):
+                return None
+            height, width, used = _OUTCOME.unpack_from(packed)
+            if used:
+                _advancing.words[used].random_(generator=generator)
+        ending = self.ending
+        if height != ending.height or width != ending.width:
+            ending = self.ending = self.ending_for(height, width)
+        result, origin, row_table = ending.allocate()
+        stage.run(stage.program([packed[_HEAD_SIZE:], ending.write(origin, row_table)]), 0, height)
+        return source.container.finished(result) if self.inherits else result
+
+
+class RouteBuilder:
+    """Follows one image through a pipeline's steps. The sizes along the way mean nothing."""
+
+    def __init__(self, source: Memory) -> None:
+        self.source = copy.copy(source)
+        self.source.value = self.source.owner = None  # a route outlives the image that it was made from
+        self.source.pixel_stride = abs(source.pixel_stride)
+        self.source.container = source.container.without_metadata()
+        self.image = TaggedArray(self.source, self.source.container)
+        self.moves_of: dict[Pixels, list[tuple[float, ...]]] = {}
+        self.pad((0, 0, 0, 0))
+
+    def _add(self, pixels: Pixels, *move: float) -> None:
+        self.image, self.moves_of[pixels] = TaggedArray(pixels, self.image.container), [move]
+
+    def pad(self, amounts: tuple[int, int, int, int], border: int = CONSTANT, fill: tuple[float, ...] = (0,)) -> None:
+        pixels = self.image.pixels
+        constants = fill_constants(fill, pixels.dtype, pixels.channels, self.image.container.mode)
+        self._add(Window(pixels, 0, 0, 2, 2, 1, 1, border, constants), PAD, *amounts)
+
+    def narrow(self, *move: float) -> None:
+        """A crop or a flip, which joins the window before it."""
+        if type(self.image.pixels) is not Window:
+            self.pad((0, 0, 0, 0))
+        self.moves_of[self.image.pixels].append(move)
+
+    def resize(self, resized: TaggedArray, *move: float) -> None:
+        """`resized` is the image at some other size, which shows what a resize of it consists of."""
+        if type(resized.pixels) is not Resample or resized.pixels.source is not self.image.pixels:
+            raise NotImplementedError("this resize is more than one filter")
+        self._add(resized.pixels, *move)
+
+    def only_moves(self) -> bool:
+        """Whether the image may still be the caller's own pixels, or a view of them."""
+        pixels, container = self.image.pixels, self.image.container
+        while pixels in self.moves_of:
+            pixels = pixels.source  # type: ignore[attr-defined]
+        return pixels is self.source and type(container) is type(self.source.container)
+
+    def route(self) -> Route:
+        if self.image.container.mode and not self.image.container.in_place():  # type: ignore[attr-defined]
+            raise NotImplementedError("the result must be copied into its PIL image")
+        if self.only_moves() and len(self.moves_of) == 1:
+            raise NotImplementedError("a view may do, and is quicker")
+        built = Route(self.source, self.image, self.moves_of)
+        if len(built.stages) > _LONGEST or (built.draws and not _follows_torch()):
+            raise NotImplementedError("this pipeline is too long, or torch's generator is not the one that we know")
+        return built
+
+
+@functools.cache
+def _follows_torch() -> bool:
+    """Whether the kernel reads this version of torch's generator rightly."""
+    ours, theirs = torch.Generator().manual_seed(1), torch.Generator().manual_seed(1)
+    if ours.get_state().numel() != STATE_SIZE:
+        return False
+    ramp = open_array(np.arange(251, dtype=np.uint8)[None], None)
+    builder = RouteBuilder(ramp)
+    builder.narrow(RANDOM_CROP, 1, 1)
+    probe = Route(builder.source, builder.image, builder.moves_of)
+    expected = torch.randint(251, (4,), generator=theirs, device="cpu").tolist()
+    return [probe.run(ramp, ours).item() for _ in expected] == expected

@@ -1,0 +1,174 @@
+"""Which pipelines can follow a route (see `engine.routes`), and keeping theirs for as long as no step changes."""
+
+import contextlib
+import copy
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
+
+from .. import functional as F
+from ..core import arguments
+from ..core.arithmetic.borders import CONSTANT
+from ..core.pixels import Memory
+from ..core.roles import IMAGE, PLAIN, ROLE_OF_TYPE
+from ..core.tensor_image import image_class
+from ..cpu_kernels import route as moves
+from ..engine import routes
+from ..engine.border import memory_of
+from ..engine.evaluation import watch
+from ..engine.routes import Route, RouteBuilder
+from ..functional.resizing import checked_size
+from . import draws
+from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
+from .per_type import fill_for
+from .resizing import RandomResizedCrop, Resize, box_ranges, checked_ranges
+from .sample import listened
+from .values import ConvertImageDtype, Normalize, ToDtype
+from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
+
+_CALLS_BEFORE_ROUTE = 2  # a pipeline that is made for one call does not repay the work
+
+
+def _pad(step: Any, builder: RouteBuilder, padding: Any) -> None:
+    amounts, border = arguments.left_top_right_bottom(padding), arguments.border(step.padding_mode)
+    if min(amounts) < 0:
+        raise NotImplementedError("negative padding")
+    fill = arguments.fill_values(fill_for(builder.image, step.fill))
+    builder.pad(amounts, border, fill if border == CONSTANT else (0,))
+
+
+def _resize(step: Any, builder: RouteBuilder, size: Any, max_size: Any) -> None:
+    size, max_size = checked_size(size, max_size)
+    other_size = [side + 1 for side in builder.image._size()]
+    with warnings.catch_warnings(action="error") if step.antialias is False else contextlib.nullcontext():
+        resized = F.resize(builder.image, other_size, step.interpolation, None, step.antialias)
+    if size and len(size) == 2:
+        builder.resize(resized, moves.RESIZE, *size)
+    else:
+        builder.resize(resized, moves.SCALE, size[0] if size else 0, max_size or 0)
+
+
+def _random_crop(step: RandomCrop, builder: RouteBuilder) -> None:
+    if step.padding:
+        left, right, top, bottom = step.padding
+        _pad(step, builder, (left, top, right, bottom))
+    builder.narrow(moves.RANDOM_CROP, *arguments.height_and_width("size", step.size))
+
+
+def _random_resized_crop(step: RandomResizedCrop, builder: RouteBuilder) -> None:
+    scale, log_ratio, ratio = box_ranges(*checked_ranges(step.scale, step.ratio))
+    builder.narrow(moves.RANDOM_BOX, *np.float32(scale), *log_ratio, *ratio)  # type: ignore[arg-type,misc]
+    _resize(step, builder, step.size, None)
+
+
+def _same_for_every_pixel(step: Any, builder: RouteBuilder) -> None:
+    if getattr(step, "inplace", False) and builder.only_moves():
+        raise NotImplementedError("it may have to change the caller's image")
+    builder.image = step.transform(builder.image, {})
+
+
+STEPS: dict[type, Callable[[Any, RouteBuilder], None]] = {
+    Pad: lambda step, builder: _pad(step, builder, step.padding),
+    Resize: lambda step, builder: _resize(step, builder, step.size, step.max_size),
+    RandomCrop: _random_crop,
+    RandomResizedCrop: _random_resized_crop,
+    CenterCrop: lambda step, builder: builder.narrow(moves.CENTER_CROP, *arguments.height_and_width("size", step.size)),
+    RandomHorizontalFlip: lambda step, builder: builder.narrow(moves.FLIP_ACROSS, float(np.float32(step.p))),
+    RandomVerticalFlip: lambda step, builder: builder.narrow(moves.FLIP_DOWN, float(np.float32(step.p))),
+    **dict.fromkeys(
+        (ToImage, ToTensor, PILToTensor, ToPILImage, ToPureTensor, ToDtype, ConvertImageDtype, Normalize),
+        _same_for_every_pixel,
+    ),
+}
+"""How each class adds itself to a route. A subclass may draw otherwise, so it does not count."""
+SEQUENCES: set[type] = set()
+"""The classes that only run their `transforms` in order."""
+
+
+def _walk(step: Any) -> Iterator[Any]:
+    yield step
+    if type(step) in SEQUENCES:
+        for inner in step.transforms:
+            yield from _walk(inner)
+
+
+def _plain(step: Any) -> bool:
+    if type(step) not in STEPS and type(step) not in SEQUENCES:
+        return False
+    return not (step._forward_hooks or step._forward_pre_hooks or step.layout or "forward" in vars(step))
+
+
+def _frozen(attributes: dict[str, Any]) -> dict[str, Any]:
+    """A copy that a later change to the step, to one of its lists or to its hooks no longer equals."""
+    return {
+        name: copy.deepcopy(value) if name == "fill" else copy.copy(value) if _mutable(name, value) else value
+        for name, value in attributes.items()
+    }
+
+
+def _mutable(name: str, value: Any) -> bool:
+    private = name[0] == "_" and name not in ("_forward_hooks", "_forward_pre_hooks")
+    return not private and isinstance(value, (list, dict, np.ndarray, torch.Tensor))
+
+
+class _Routes:
+    """A pipeline's routes, one for each kind of image, and the state of its steps that they were made from."""
+
+    def __init__(self, pipeline: Any) -> None:
+        self.steps = list(_walk(pipeline))[1:]
+        self.possible = _plain(pipeline) and all(map(_plain, self.steps))
+        self.live = [vars(step) for step in ([pipeline, *self.steps] if self.possible else [pipeline])]
+        self.frozen = list(map(_frozen, self.live))
+        self.by_kind: dict[tuple[Any, ...], Route | None] = {}
+        self.calls = 0
+        if self.possible:
+            routes.kernel()  # with the first call's other kernels, not at some later one
+
+    def build(self, source: Memory) -> Route | None:
+        if source.batch or (source.container.mode is None and getattr(source.container, "like", None) is not None):
+            return None
+        try:
+            builder = RouteBuilder(source)
+            for step in self.steps:
+                if type(step) in STEPS:
+                    STEPS[type(step)](step, builder)
+            return builder.route()
+        except (NotImplementedError, TypeError, ValueError, Warning):  # the ordinary way works, or says what is wrong
+            return None
+
+
+def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> Any:
+    """The pipeline's result for one image, or None, with nothing drawn, if it must run the ordinary way."""
+    role = ROLE_OF_TYPE[type(image)]
+    if (role is not PLAIN and role is not IMAGE) or listened.listener is not None or watch.on_call is not None:
+        return None
+    try:
+        known = pipeline._routes
+        unchanged = known.live == known.frozen
+    except (AttributeError, ValueError, RuntimeError):  # the first call; or an array, which has no one truth value
+        unchanged = False
+    if not unchanged:
+        known = _Routes(pipeline)
+        object.__setattr__(pipeline, "_routes", known)
+    if not known.possible or (role is PLAIN and not 2 <= image.ndim <= 3):
+        return None
+    if known.calls < _CALLS_BEFORE_ROUTE:
+        known.calls += 1
+        return None
+    if generator is None:
+        generator = draws.state.generator or torch.default_generator
+    elif type(generator) is not torch.Generator or generator.device.type != "cpu":
+        return None
+    if torch.get_default_dtype() is not torch.float32 or _global_forward_hooks or _global_forward_pre_hooks:
+        return None
+    source = memory_of(image, None)
+    container = source.container
+    kind = type(image), container.mode, container.layout, source.dtype, source.channels, image_class()
+    route = known.by_kind.get(kind, known)
+    if route is known:
+        route = known.by_kind[kind] = known.build(source)
+    return route and route.run(source, generator)
