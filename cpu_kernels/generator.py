@@ -47,8 +47,8 @@ def next_word(draws: Draws) -> int:
 def uniform(draws: Draws, low: float, high: float) -> float:
     """As a float32 draw, to within its last bit; exact from 0 to 1."""
     fraction = (next_word(draws) & 0xFFFFFF) / 2**24
-    if fraction > 0.9999:  # one that rounds to `high` has a rule of its own
-        draws.unsure |= np.float32(low + (fraction + 2**-22) * (high - low)) >= np.float32(high)
+    if low < high and np.float32(low + (fraction + 2**-22) * (high - low)) >= np.float32(high):
+        draws.unsure = 1  # torch may have a rule for a draw that rounds to `high`
     return low + fraction * (high - low)
 
 

@@ -17,7 +17,7 @@ from .transfers import lower_read, strides_of, writer
 from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
-_FEW_STAGES = 12
+FEW_STAGES = 12
 
 
 class _Watch(threading.local):
@@ -44,7 +44,7 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
     write, fields, source = writer(node, out)
     stages.append(write(out.channels, out.height, out.width, *strides_of(out), *fields))
     while type(source) is not Memory:
-        if len(stages) < _FEW_STAGES or (len(stages) < _MOST_STAGES and not _reads_upwards(source)):
+        if len(stages) < FEW_STAGES or (len(stages) < _MOST_STAGES and not _reads_upwards(source)):
             region, source = LOWERINGS[type(source)](source, region, stages), source.source
         else:
             source = in_memory(source)

@@ -22,7 +22,7 @@ from ..core.pixels import Constants, Memory, Pixels
 from ..cpu_kernels import route, stage
 from ..cpu_kernels.generator import STATE_SIZE
 from ..cpu_kernels.route import PAD, POINTWISE, RANDOM_BOX, RANDOM_CROP, Move
-from .evaluation import room_for
+from .evaluation import FEW_STAGES, room_for
 from .primitive import LOWERINGS, Primitive, Stages
 from .resampling import Resample
 from .tagged import TaggedArray, fill_constants
@@ -33,7 +33,6 @@ from .windows import Window
 _HEAD = route.Route.packing
 _HEAD_SIZE = _HEAD.size
 _OUTCOME = struct.Struct("=qq24xq")  # the result's height and width, and the words drawn
-_LONGEST = 1 << 14  # bytes of stages
 
 
 @functools.cache
@@ -166,7 +165,7 @@ class RouteBuilder:
         if self.only_moves() and len(self.moves_of) == 1:
             raise NotImplementedError("a view may do, and is quicker")
         built = Route(self.source, self.image, self.moves_of)
-        if len(built.stages) > _LONGEST or (built.draws and not _follows_torch()):
+        if len(self.moves_of) > FEW_STAGES or (built.draws and not _follows_torch()):
             raise NotImplementedError("this pipeline is too long, or torch's generator is not the one that we know")
         return built
 
