@@ -60,6 +60,13 @@ def number_pair(name: str, value: Any, low: float = -math.inf, high: float = mat
     return number(name, value[0], low, high), number(name, value[1], low, high)
 
 
+def number_range(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> tuple[float, float]:
+    pair = number_pair(name, value, low, high)
+    if pair[0] > pair[1]:
+        raise ValueError(f"{name} must be (lowest, highest), got {pair}")
+    return pair
+
+
 def flag(name: str, value: Any) -> bool:
     if value is True or value is False:
         return value
@@ -100,12 +107,12 @@ def border(padding_mode: Any) -> int:
     return BORDERS[padding_mode]
 
 
-def fill_values(fill: Any) -> tuple[float, ...]:
+def fill_values(fill: Any, name: str = "fill") -> tuple[float, ...]:
     """One value, or one for each channel. None is 0."""
     if type(fill) is int:
         return (fill,)
     given = (0,) if fill is None else fill if is_sequence(fill) else (fill,)
-    return tuple(_scalar("fill", value, "a number or a sequence of numbers") for value in given)
+    return tuple(_scalar(name, value, "a number or a sequence of numbers") for value in given)
 
 
 def check_device(device: Any) -> None:

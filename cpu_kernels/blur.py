@@ -120,7 +120,7 @@ def filter_down(self: Blur, count: int) -> None:
                 for k in range(1, radius + 1):
                     above, below = pointer(rows[r - k], self.real), pointer(rows[r + k], self.real)
                     totals = add_taps(totals, above + x, below + x, splat(weights[k], self.real, LANES))
-                store(out, r * row_size + x, as_items(self.item, *totals))
+                store(out, r * row_size + x, as_items(join(*totals), self.item))
 
 
 @stage

@@ -31,6 +31,7 @@ class WeightedSum(Combine):
 
 
 class AddNoise(Combine):
+    colours: int
     mean: float
     sigma: float
     whole_steps: int
@@ -75,6 +76,8 @@ def add_noise(self: AddNoise, y: int, count: int) -> int:
     rows, noise, width = pull_first(self, y, count), pull(self, y, count, self.item), self.width
     mean, sigma, whole_steps, low, high = self.mean, self.sigma, self.whole_steps, self.low, self.high
     for line in range(count * self.channels):
+        if line % self.channels >= self.colours:
+            continue
         for x in range(line * self.pitch, line * self.pitch + width, LANES):
             values = noisy(load(rows, x, LANES), load(noise, x, LANES), mean, sigma, whole_steps)
             store(rows, x, clamped(values, low, high))

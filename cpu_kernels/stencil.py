@@ -12,7 +12,7 @@ from .toolchain.instructions import levels
 from .toolchain.operations import Value, operation
 from .toolchain.pointers import pointer
 from .toolchain.records import STATE, Int64s
-from .toolchain.vectors import convert, join
+from .toolchain.vectors import convert, part
 
 
 class Stencil(Stage):
@@ -43,6 +43,6 @@ def ring_row(self: Any, row: int) -> int:
 
 
 @operation
-def as_items(dtype: Any, *quarters: Value) -> Value:
-    """Four vectors of floats as one of `dtype`: the same floats, or levels, truncated and clamped."""
-    return levels(*(convert(each, types.int32) for each in quarters)) if dtype == types.uint8 else join(*quarters)
+def as_items(floats: Value, dtype: Any) -> Value:
+    """Four registers of floats as `dtype`: the same floats, or levels, truncated and clamped."""
+    return levels(*(convert(part(floats, i, 4), types.int32) for i in range(4))) if dtype == types.uint8 else floats

@@ -26,15 +26,22 @@ class WeightedSum(Primitive):
 
 
 class AddNoise(Primitive):
-    """Floats plus `noise * sigma + mean`, which is truncated if `whole_steps`, and then clamped to `bounds`."""
+    """The first `colours` channels plus `noise * sigma + mean`, truncated if `whole_steps`, within `bounds`."""
 
     __slots__ = ("fields", "noise")
 
     def __init__(
-        self, source: Pixels, noise: Memory, mean: float, sigma: float, whole_steps: bool, bounds: tuple[float, float]
+        self,
+        source: Pixels,
+        noise: Memory,
+        colours: int,
+        mean: float,
+        sigma: float,
+        whole_steps: bool,
+        bounds: tuple[float, float],
     ) -> None:
         super().__init__(source)
-        self.noise, self.fields = noise, (mean, sigma, whole_steps, *bounds)
+        self.noise, self.fields = noise, (colours, mean, sigma, whole_steps, *bounds)
 
 
 def weighted_sum(first: Pixels, second: Pixels, first_weight: Weight, second_weight: Weight) -> Pixels:

@@ -11,6 +11,7 @@ from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
 from ..core.pixels import Memory, Pixels, check_fits_memory
 from ..cpu_kernels import stage
+from .paste import Paste, lower_paste
 from .primitive import LOWERINGS, Region, Stages
 from .threads import SAMPLES_PER_THREAD, run_rows
 from .transfers import lower_read, strides_of, writer
@@ -41,6 +42,8 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
     region, node = (0, 0, out.height, out.width), pixels
     while type(node) is Window and node.only_crops:
         region, node = LOWERINGS[Window](node, region, stages), node.source
+    if type(node) is Paste and out.pixel_stride == out.dtype.itemsize:
+        region, node = lower_paste(node, region, stages, out), node.source
     write, fields, source = writer(node, out)
     stages.append(write(out.channels, out.height, out.width, *strides_of(out), *fields))
     while type(source) is not Memory:

@@ -7,11 +7,12 @@ from ..core.arithmetic.values import ROUND
 from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
 from ..core.pixels import Constants, Pixels
 from ..cpu_kernels.blur import blur
+from ..cpu_kernels.sharpen import sharpen
 from .primitive import Primitive, Region, Stages, lowers
 from .values import cast
 
-_REACH = {UINT8: 4.3, FLOAT32: 6.0, FLOAT64: 9.0}
-"""In deviations. A tap beyond weighs under 1e-4 of the central one for levels, and under the last bit for floats."""
+_REACH = {UINT8: 4.7, FLOAT32: 6.0, FLOAT64: 9.0}
+"""In deviations. A tap beyond weighs under 2e-5 of the central one for levels, and under the last bit for floats."""
 
 
 class Blur(Primitive):
@@ -22,6 +23,16 @@ class Blur(Primitive):
     def __init__(self, source: Pixels, y_weights: Constants, x_weights: Constants) -> None:
         super().__init__(source)
         self.y_weights, self.x_weights = y_weights, x_weights
+
+
+class Sharpen(Primitive):
+    """The first `colours` channels, moved `smoothing` of the way to a smoothed image. They were of dtype `given`."""
+
+    __slots__ = ("colours", "given", "smoothing")
+
+    def __init__(self, source: Pixels, colours: int, smoothing: float, given: DType) -> None:
+        super().__init__(source)
+        self.colours, self.smoothing, self.given = colours, smoothing, given
 
 
 def real_dtype(dtype: DType) -> DType:
@@ -45,6 +56,16 @@ def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y
     return Blur(pixels, _gaussian(y_size, y_sigma, dtype), _gaussian(x_size, x_sigma, dtype))
 
 
+def sharpened(pixels: Pixels, colours: int, factor: float) -> Pixels:
+    dtype = pixels.dtype
+    if pixels.height <= 2 or pixels.width <= 2:
+        return pixels
+    smoothing = 1 - min(factor, 1e30)  # finite in float32, so that it never makes a NaN
+    return cast(
+        Sharpen(pixels if dtype is UINT8 else cast(pixels, real_dtype(dtype)), colours, smoothing, dtype), dtype
+    )
+
+
 def _with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: int) -> Region:
     """What `region` reads. Its edges are the image's wherever the filter reaches past them."""
     top, left, height, width = region
@@ -60,4 +81,15 @@ def _blur(self: Blur, region: Region, stages: Stages) -> Region:
     fields = *radii, self.y_weights.address, self.x_weights.address, 0.5 if self.dtype is UINT8 else 0.0
     pack = blur[self.dtype.name, real.name, real.itemsize]
     stages.append(pack(self.channels, region[2], region[3], region[0] - read[0], region[1] - read[1], *fields))
+    return read
+
+
+@lowers(Sharpen)
+def _sharpen(self: Sharpen, region: Region, stages: Stages) -> Region:
+    read, name = _with_neighbours(self.source, region, 1, 1), self.dtype.name
+    pack = sharpen[
+        name, "int16" if self.dtype is UINT8 else name, real_dtype(self.dtype).name, int(self.given.is_integer)
+    ]
+    fields = region[0] - read[0], region[1] - read[1], self.colours, self.smoothing, self.given.white
+    stages.append(pack(self.channels, region[2], region[3], *fields))
     return read

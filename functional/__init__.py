@@ -6,7 +6,10 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 from ..core.interpolation import InterpolationMode
 from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
-from .filters import gaussian_blur
+from .degradation import gaussian_noise, jpeg
+from .erasing import erase
+from .filters import adjust_sharpness, gaussian_blur
+from .multi_crop import five_crop, ten_crop
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_num_channels, get_size
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
@@ -24,6 +27,7 @@ __all__ = [
     "adjust_gamma",
     "adjust_hue",
     "adjust_saturation",
+    "adjust_sharpness",
     "affine",
     "autocontrast",
     "center_crop",
@@ -32,7 +36,10 @@ __all__ = [
     "elastic",
     "elastic_transform",
     "equalize",
+    "erase",
+    "five_crop",
     "gaussian_blur",
+    "gaussian_noise",
     "get_dimensions",
     "get_num_channels",
     "get_size",
@@ -40,6 +47,7 @@ __all__ = [
     "hflip",
     "horizontal_flip",
     "invert",
+    "jpeg",
     "normalize",
     "pad",
     "permute_channels",
@@ -51,6 +59,7 @@ __all__ = [
     "rgb_to_grayscale",
     "rotate",
     "solarize",
+    "ten_crop",
     "to_dtype",
     "to_grayscale",
     "to_image",

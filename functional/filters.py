@@ -7,9 +7,10 @@ from ..core import arguments
 from ..core.dtypes import FLOAT32, UINT8
 from ..core.roles import MASK
 from ..engine.border import adjust_input
-from ..engine.stencils import gaussian_blurred
+from ..engine.stencils import gaussian_blurred, sharpened
 from ..engine.tagged import TaggedArray
 from ..engine.values import Shift, cast
+from .modes import with_colours_changed
 from .values import multiplied
 
 
@@ -56,3 +57,13 @@ def gaussian_blur(inpt: Any, kernel_size: int | Sequence[int], sigma: float | Se
     if container.mode == "1":
         pixels = cast(multiplied(cast(Shift(pixels, -7), FLOAT32), 255), UINT8)
     return TaggedArray(pixels, container)
+
+
+@adjust_input
+def adjust_sharpness(inpt: Any, sharpness_factor: float) -> Any:
+    """0 smooths the image, 1 keeps it and more sharpens it. The outermost pixels, and a PIL image's alpha, stay.
+
+    >>> F.adjust_sharpness(np.pad(np.array([[130]], np.uint8), 1), 0)[1].tolist()
+    [0, 50, 0]
+    """
+    return with_colours_changed(inpt, sharpened, arguments.number("sharpness_factor", sharpness_factor, 0))

@@ -19,7 +19,11 @@ from .colour import (
 )
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
-from .filters import GaussianBlur
+from .degradation import JPEG, GaussianNoise, RandomErasing
+from .filters import GaussianBlur, RandomAdjustSharpness
+from .linear import LinearTransformation
+from .multi_crop import FiveCrop, TenCrop
+from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
 from .resizing import RandomResizedCrop, Resize
 from .sample import check_type, has_all, has_any, query_chw, query_size
 from .values import ConvertImageDtype, Normalize, ToDtype
@@ -27,21 +31,27 @@ from .warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRota
 from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
 
 __all__ = [
+    "JPEG",
     "RGB",
     "CenterCrop",
     "ColorJitter",
     "Compose",
     "ConvertImageDtype",
     "ElasticTransform",
+    "FiveCrop",
     "GaussianBlur",
+    "GaussianNoise",
     "Grayscale",
     "Identity",
     "InterpolationMode",
     "Lambda",
+    "Letterbox",
+    "LinearTransformation",
     "MultiView",
     "Normalize",
     "PILToTensor",
     "Pad",
+    "RandomAdjustSharpness",
     "RandomAffine",
     "RandomApply",
     "RandomAutocontrast",
@@ -49,6 +59,7 @@ __all__ = [
     "RandomChoice",
     "RandomCrop",
     "RandomEqualize",
+    "RandomErasing",
     "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomInvert",
@@ -56,11 +67,16 @@ __all__ = [
     "RandomPerspective",
     "RandomPhotometricDistort",
     "RandomPosterize",
+    "RandomResize",
     "RandomResizedCrop",
     "RandomRotation",
+    "RandomShortestSize",
     "RandomSolarize",
     "RandomVerticalFlip",
+    "RandomZoomOut",
     "Resize",
+    "ScaleJitter",
+    "TenCrop",
     "ToDtype",
     "ToImage",
     "ToPILImage",

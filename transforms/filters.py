@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import functional as F
+from ..core import arguments
 from ..functional.filters import checked_kernel_size, checked_sigmas
 from . import draws
-from .base import Transform
+from .base import RandomlyApplied, Transform
 from .sample import Params
 
 
@@ -34,3 +35,18 @@ class GaussianBlur(Transform):
 
     def transform(self, inpt: Any, params: Params) -> Any:
         return F.gaussian_blur(inpt, self.kernel_size, params["sigma"])
+
+
+class RandomAdjustSharpness(RandomlyApplied):
+    """With probability `p`, smooth (factor 0) or sharpen (above 1): see `functional.adjust_sharpness`.
+
+    >>> T.RandomAdjustSharpness(2.0)(PIL.Image.new("RGB", (8, 6))).size
+    (8, 6)
+    """
+
+    def __init__(self, sharpness_factor: float, p: float = 0.5) -> None:
+        super().__init__(p)
+        self.sharpness_factor = arguments.number("sharpness_factor", sharpness_factor, 0)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.adjust_sharpness(inpt, self.sharpness_factor)

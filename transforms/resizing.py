@@ -44,11 +44,7 @@ class Resize(Transform):
 
 
 def checked_ranges(scale: Any, ratio: Any) -> tuple[tuple[float, float], tuple[float, float]]:
-    ranges = arguments.number_pair("scale", scale, 0, 1e30), arguments.number_pair("ratio", ratio, 1e-30, 1e30)
-    for name, (low, high) in zip(("scale", "ratio"), ranges, strict=True):
-        if low > high:
-            raise ValueError(f"{name} must be (lowest, highest), got {(low, high)}")
-    return ranges
+    return arguments.number_range("scale", scale, 0, 1e30), arguments.number_range("ratio", ratio, 1e-30, 1e30)
 
 
 @functools.lru_cache(maxsize=64)

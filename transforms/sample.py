@@ -87,6 +87,10 @@ class Sample:
         else:
             self.leaves, self.structure = [value], None
 
+    def flatten_leaves(self) -> None:
+        """After a step that turned leaves into several. Nothing is computed."""
+        self.become(self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure))
+
     def compute(self) -> None:
         self.alone = False
         self._follow_layout()

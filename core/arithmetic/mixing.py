@@ -1,8 +1,8 @@
-"""Formulas of two inputs."""
+"""Formulas that mix a sample with another, with noise or with its neighbours."""
 
 import math
 
-from . import Number, formula, where
+from . import Number, formula, fused, where
 
 
 @formula
@@ -18,6 +18,14 @@ def noisy(value: Number, noise: Number, mean: Number, sigma: Number, whole_steps
 
 
 @formula
+def sharpened(value: Number, total: Number, smoothing: Number, whole: int) -> Number:
+    """`total` is the 3 x 3 square around `value`, with the centre counted five times."""
+    smooth = total * (1 / 13)
+    return fused((round(smooth) if whole else smooth) - value, smoothing, value)
+
+
+@formula
 def clamped(value: Number, low: Number, high: Number) -> Number:
     """NaN stays NaN."""
-    return where(value < low, low, where(value > high, high, value))
+    value = where(value > high, high, value)
+    return where(value < low, low, value)

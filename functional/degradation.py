@@ -1,0 +1,97 @@
+"""Noise and compression artefacts."""
+
+import io
+import math
+from typing import Any
+
+import PIL.Image
+import torch
+
+from ..core import arguments
+from ..core.containers import ArrayContainer, open_array, open_tensor
+from ..core.dtypes import FLOAT32, FLOAT64, INT32, UINT8
+from ..core.layouts import layout_for
+from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
+from ..core.roles import MASK
+from ..engine.border import adjust_input, tag
+from ..engine.combine import AddNoise
+from ..engine.evaluation import deliver
+from ..engine.tagged import TaggedArray
+from ..engine.values import cast
+from .modes import has_alpha
+
+_JPEG_MAX_SIDE = 65500
+_JPEG_MODES = {1: "L", 3: "RGB"}
+
+
+def _described(image: TaggedArray) -> str:
+    if image.container.role is MASK:
+        return "a mask"
+    if image.container.mode is not None:
+        return f"a PIL image of mode {image.container.mode}"
+    return f"{image.pixels.channels} channels of dtype {image.pixels.dtype}"
+
+
+@adjust_input
+def gaussian_noise(
+    inpt: Any, mean: float = 0.0, sigma: float = 0.1, clip: bool = True, *, generator: torch.Generator | None = None
+) -> Any:
+    """Add normal noise to a uint8 or float image. `mean` and `sigma` are on the scale where white is 1.
+
+    Without `clip`, floats may leave [0, 1] and levels wrap around. A PIL image keeps its alpha.
+
+    >>> F.gaussian_noise(np.array([[0, 250]], np.uint8), mean=0.1, sigma=0.0)
+    array([[ 25, 255]], dtype=uint8)
+    """
+    mean, sigma = arguments.number("mean", mean), arguments.number("sigma", sigma, 0)
+    pixels, container, clip = inpt.pixels, inpt.container, arguments.flag("clip", clip)
+    dtype, levels = pixels.dtype, pixels.dtype is UINT8
+    if not (levels or dtype.is_float) or container.role is MASK or container.mode in UNBLENDABLE_MODES:
+        raise ValueError(f"gaussian_noise needs an image of uint8 or float intensities, got {_described(inpt)}")
+    working, white = FLOAT64 if dtype is FLOAT64 else FLOAT32, dtype.white
+    shape = *pixels.batch, pixels.channels, pixels.height, pixels.width
+    noise = torch.randn(shape, dtype=torch.float32 if levels else dtype.torch, device="cpu", generator=generator)
+    bounds = (0, white) if clip else (-math.inf, math.inf)
+    colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
+    pixels = AddNoise(cast(pixels, working), drawn, colours, mean * white, sigma * white, levels, bounds)
+    return TaggedArray(cast(cast(pixels, INT32) if levels and not clip else pixels, dtype), container)
+
+
+def checked_quality(quality: Any) -> int:
+    if isinstance(quality, bool):
+        raise TypeError(f"quality must be an integer from 1 to 100, got {quality}")
+    return arguments.integer("quality", quality, 1, 100)
+
+
+def _through_jpeg(image: PIL.Image.Image, quality: int) -> PIL.Image.Image:
+    file, mode = io.BytesIO(), image.mode
+    image.save(file, "JPEG", quality=quality)
+    # Straight to the decoder: what `open` would parse is known. JPEG holds CMYK inverted.
+    return PIL.Image.frombytes(mode, image.size, file.getvalue(), "jpeg", "CMYK;I" if mode == "CMYK" else mode, "")
+
+
+@adjust_input
+def jpeg(image: Any, quality: int) -> Any:
+    """Compress a uint8 image of 1 or 3 channels as JPEG, at a `quality` from 1 to 100, and decompress it.
+
+    >>> F.jpeg(PIL.Image.new("L", (8, 8), 100), quality=1).getpixel((0, 0))
+    96
+    """
+    pixels, container, quality = image.pixels, image.container, checked_quality(quality)
+    mode = container.mode or _JPEG_MODES.get(pixels.channels)
+    if pixels.dtype is not UINT8 or container.role is MASK or mode not in ("L", "RGB", "CMYK"):
+        raise ValueError(f"jpeg needs 1 or 3 channels of uint8, or mode L, RGB or CMYK; got {_described(image)}")
+    if max(pixels.height, pixels.width) > _JPEG_MAX_SIDE:
+        raise ValueError(f"a JPEG image has at most {_JPEG_MAX_SIDE} pixels a side, got {image._size()}")
+    if 0 in image.shape:
+        return image
+    if pixels.batch:
+        batch = deliver(pixels, ArrayContainer(layout_for(len(pixels.batch) + 3, "HWC")))
+        for each in batch.reshape(-1, *batch.shape[-3:]):
+            each[...] = jpeg(each, quality)
+        return TaggedArray(open_array(batch, None), container)
+    result = _through_jpeg(deliver(pixels, PillowContainer(mode)), quality)
+    if container.mode is None:
+        return TaggedArray(open_pillow(result), container)
+    result.info = container.like.info.copy() if container.like else {}
+    return tag(result)

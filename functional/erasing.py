@@ -1,0 +1,65 @@
+"""Erasing a rectangle."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..core import arguments
+from ..core.arguments import integer
+from ..core.containers import open_tensor
+from ..core.dtypes import DType
+from ..core.pixels import Memory, Pixels
+from ..core.roles import MASK
+from ..engine.border import adjust_input
+from ..engine.in_place import overwrite
+from ..engine.paste import Paste
+from ..engine.tagged import TaggedArray
+
+
+def _as_samples(values: torch.Tensor, dtype: DType, mode: str | None) -> torch.Tensor:
+    return (values.bool() * 255 if mode == "1" else values).to(dtype.torch)
+
+
+@functools.lru_cache(maxsize=64)
+def _colour(values: tuple[float, ...], channels: int, dtype: DType, mode: str | None) -> torch.Tensor:
+    if len(values) not in (1, channels):
+        raise ValueError(f"v must be one value or one for each of the image's {channels} channels, got {values}")
+    return _as_samples(torch.tensor(values, dtype=torch.float64, device="cpu").expand(channels), dtype, mode).clone()
+
+
+def _patch(v: Any, pixels: Pixels, mode: str | None, rows: int, columns: int, copy: bool) -> Memory:
+    dtype, channels = pixels.dtype, pixels.channels
+    if isinstance(v, np.ndarray) and v.ndim > 1:
+        v = torch.from_numpy(np.array(np.moveaxis(v, -1, -3) if v.ndim > 2 else v, v.dtype.newbyteorder("=")))
+    if not isinstance(v, torch.Tensor):
+        colour = _colour(arguments.fill_values(v, "v"), channels, dtype, mode)
+        return Memory(None, colour, dtype, colour.data_ptr(), (channels, rows, 1), (dtype.itemsize, 0, 0))
+    values, shape = _as_samples(v.as_subclass(torch.Tensor), dtype, mode), (*pixels.batch, channels, rows, columns)
+    while values.ndim > len(shape) and len(values) == 1:
+        values = values[0]
+    try:
+        values = (values.clone() if copy else values).expand(shape)
+    except RuntimeError:
+        raise ValueError(f"v must broadcast to the erased ...CHW shape {shape}, got {tuple(v.shape)}") from None
+    return open_tensor(values if values.stride(-1) else values[..., :1], None)
+
+
+@adjust_input
+def erase(inpt: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> Any:
+    """Set rows `i` to `i + h` of columns `j` to `j + w` to `v`.
+
+    `v` is a number, a number for each channel, or pixels that broadcast: a ...CHW tensor, or an HW or ...HWC array.
+
+    >>> F.erase(np.ones((2, 3), np.uint8), 0, 1, 1, 2, 7).tolist()
+    [[1, 7, 7], [1, 1, 1]]
+    """
+    pixels, container = inpt.pixels, inpt.container
+    if container.role is MASK:
+        raise TypeError("erase needs an image, got a mask")
+    i, j, inplace = integer("i", i), integer("j", j), arguments.flag("inplace", inplace)
+    rows, columns = range(pixels.height)[i : i + integer("h", h)], range(pixels.width)[j : j + integer("w", w)]
+    patch = _patch(v, pixels, container.mode, len(rows), len(columns), copy=inplace)
+    result = TaggedArray(Paste(pixels, patch, rows.start, columns.start, len(columns)), container)
+    return overwrite(inpt, result) if inplace else result

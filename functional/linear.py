@@ -1,0 +1,31 @@
+"""A linear map of whole images. The product is torch's, as no fusion could speed up a dense one."""
+
+from typing import Any
+
+import torch
+
+from ..core.containers import open_tensor, tensor_container
+from ..engine.border import adjust_input
+from ..engine.evaluation import deliver
+from ..engine.tagged import TaggedArray
+
+
+@adjust_input
+def linear_transformation(inpt: Any, matrix: torch.Tensor, mean: torch.Tensor) -> Any:
+    """(image - mean) @ matrix, with each image flattened in CHW order."""
+    pixels, container = inpt.pixels, inpt.container
+    if container.mode is not None:
+        raise TypeError("no PIL mode can hold the result of LinearTransformation; apply ToImage first")
+    if pixels.channels * pixels.height * pixels.width != len(matrix):
+        raise ValueError(
+            f"transformation_matrix needs images of {len(matrix)} samples, "
+            f"got {pixels.channels} x {pixels.height} x {pixels.width}"
+        )
+    if not mean.is_cpu:
+        raise ValueError(f"mean_vector must be on the image's device, the CPU; got device '{mean.device}'")
+    images = deliver(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
+    centred = images.flatten(-3) - mean
+    result = open_tensor((centred @ matrix.to(centred.dtype)).view(images.shape), None)
+    if container.native_dtype(result.dtype) is None:
+        raise TypeError(f"a NumPy array cannot hold the {result.dtype} result of LinearTransformation")
+    return TaggedArray(result, container)

@@ -1,0 +1,62 @@
+import PIL.Image
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torchvision.transforms.v2 import functional as reference
+
+from pixmill import functional as F
+from support import as_chw, assert_same, assert_same_as_torchvision, images, noise, pil_image, seeded, seeds
+
+BATCHES = (), (2,), (1, 2)
+
+
+@settings(max_examples=40)
+@given(
+    images((torch.uint8, torch.float32), (3, 1, 5), batches=BATCHES),
+    st.tuples(st.floats(-1, 1), st.floats(0, 2), st.booleans()),
+    seeds,
+)
+def test_noise_matches_torchvision(image, arguments, seed):
+    assert_same_as_torchvision(lambda T: lambda x: T.functional.gaussian_noise(x, *arguments), image, seed)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float16, 1e-3), (torch.float64, 0)])
+def test_noise_on_other_floats(dtype, tolerance):
+    assert_same_as_torchvision(lambda T: T.functional.gaussian_noise, noise(3, 9, 11, dtype=dtype), 0, tolerance)
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_noise_keeps_alpha(mode):
+    image = pil_image(mode, 9, 11)
+    colours = seeded(0, reference.gaussian_noise, as_chw(image).contiguous())[0][:-1]
+    assert_same(seeded(0, F.gaussian_noise, image)[0], torch.cat([colours, as_chw(image)[-1:]]))
+
+
+@settings(max_examples=25)
+@given(images(batches=BATCHES), st.integers(1, 100))
+def test_jpeg_matches_torchvision(image, quality):
+    assert_same_as_torchvision(lambda T: lambda x: T.functional.jpeg(x, quality), image)
+
+
+def test_jpeg_of_cmyk():
+    image = pil_image("CMYK", 20, 30)
+    assert F.jpeg(image, 50).tobytes() == reference.jpeg(image, 50).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: F.gaussian_noise(noise(3, 4, 4), sigma=-1), "sigma"),
+        (lambda: F.gaussian_noise(noise(3, 4, 4, dtype=torch.int32)), "int32"),
+        (lambda: F.gaussian_noise(PIL.Image.new("P", (4, 4))), "mode P"),
+        (lambda: F.jpeg(noise(3, 4, 4), 0), "quality"),
+        (lambda: F.jpeg(noise(2, 4, 4), 50), "2 channels"),
+        (lambda: F.jpeg(torch.zeros(3, 4, 4), 50), "float32"),
+        (lambda: F.jpeg(PIL.Image.new("RGBA", (4, 4)), 50), "mode RGBA"),
+        (lambda: F.jpeg(noise(1, 1, 65501), 50), "65500"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

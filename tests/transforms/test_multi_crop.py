@@ -1,0 +1,46 @@
+import pytest
+import torch
+from torchvision import tv_tensors
+from torchvision.transforms import v2
+
+import pixmill
+from pixmill import transforms as T
+from support import assert_same, assert_same_as_torchvision, noise, to_pil
+
+
+@pytest.mark.parametrize(
+    ("make", "count"),
+    [(lambda T: T.FiveCrop((5, 8)), 5), (lambda T: T.TenCrop(6), 10), (lambda T: T.TenCrop([11, 3], True), 10)],
+)
+def test_crops_match_torchvision(make, count):
+    image = noise(3, 11, 17)
+    assert type(make(T)(image)) is tuple
+    assert len(make(T)(image)) == count
+    for i in range(count):
+        assert_same_as_torchvision(lambda T, i=i: lambda x: make(T)(x)[i], image)
+
+
+@pytest.mark.parametrize("wrap", [torch.clone, tv_tensors.Image, to_pil])
+def test_later_steps_see_the_tuple_as_in_torchvision(wrap):
+    def run(T):
+        return T.Compose([T.Pad(2), T.TenCrop(6), T.RandomVerticalFlip(1.0), T.ToImage()])(wrap(noise(3, 11, 17)), 7)
+
+    (ours, label), (theirs, _) = run(T), run(v2)
+    assert label == 7
+    for crop, expected in zip(ours, theirs, strict=True):
+        assert type(crop) is type(expected)
+        assert_same(crop, expected)
+
+
+def test_the_source_is_computed_once():
+    pipeline = T.Compose([T.Resize(20), T.TenCrop(8), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
+    explanation = pixmill.explain(pipeline, to_pil(noise(3, 40, 50)))
+    assert explanation.count("resample") == 1
+    assert explanation.count("write_scaled") == 10
+
+
+def test_bad_input():
+    with pytest.raises(ValueError, match="larger than the image"):
+        T.FiveCrop(12)(noise(3, 11, 17))
+    with pytest.raises(TypeError, match="mask"):
+        T.TenCrop(4)(noise(3, 11, 17), tv_tensors.Mask(noise(11, 17)))
