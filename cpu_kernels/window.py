@@ -30,6 +30,8 @@ class NearestAxis(Record):
     scale: float
     offset: float
     """Output i reads the source at `scale * (i + offset)`, rounded to float32 as in torch."""
+    detour: float
+    """Taken off before that rounding and added again after it, which decides some ties."""
     skipped: int
     """Source pixels before the first one that the stage before provides."""
 
@@ -99,7 +101,8 @@ def window(self: Window, y: int, count: int) -> int:
 
 @inline
 def nearest_index(axis: NearestAxis, index: int, size: int) -> int:
-    return min(max(int(np.float32(axis.scale * (index + axis.offset))) - axis.skipped, 0), size - 1)
+    position = np.float32(np.float32(axis.scale * (index + axis.offset) - axis.detour) + axis.detour)
+    return min(max(int(position) - axis.skipped, 0), size - 1)
 
 
 @stage

@@ -121,8 +121,8 @@ def _resample(self: Resample, region: Region, stages: Stages) -> Region:
 @lowers(Nearest)
 def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
     top, left, height, width = region
-    # torch's scale is a float32, but for large float64 results.
-    precision = np.float64 if self.dtype is FLOAT64 and self.height + self.width > 128 else np.float32
+    large = self.height + self.width > 128  # torch has another routine for these, which rounds otherwise
+    precision = np.float64 if self.dtype is FLOAT64 and large else np.float32
     y_scale, x_scale = (
         float(precision(source) / precision(target))
         for source, target in ((self.source.height, self.height), (self.source.width, self.width))
@@ -130,7 +130,8 @@ def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
     source_top, rows = resized_span(self.source.height, self.height, top, height, 0)
     source_left, columns = resized_span(self.source.width, self.width, left, width, 0)
     offset = 0.5 if self.centred else 0.0
-    fields = y_scale, top + offset, source_top, x_scale, left + offset, source_left
+    detour = offset if large else 0.0
+    fields = y_scale, top + offset, detour, source_top, x_scale, left + offset, detour, source_left
     stages.append(window.nearest[self.dtype.bits,](self.channels, height, width, *fields))
     return source_top, source_left, rows, columns
 
