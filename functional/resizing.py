@@ -8,6 +8,7 @@ from ..core import arguments
 from ..core.arguments import MAX_SIDE
 from ..core.arithmetic.geometry import scaled_size
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
+from ..core.roles import MASK
 from ..engine.border import adjust_input
 from .windows import crop
 
@@ -83,4 +84,6 @@ def resized_crop(
     >>> F.resized_crop(PIL.Image.new("RGB", (60, 40)), 5, 5, 30, 30, [16, 16]).size
     (16, 16)
     """
+    if inpt.container.role is MASK and interpolation_name(interpolation) == "nearest-exact":
+        interpolation = "nearest"  # as in torchvision, where only `resize` has that choice for a mask
     return resize(crop(inpt, top, left, height, width), size, interpolation, None, antialias)
