@@ -99,6 +99,8 @@ def _walk(step: Any) -> Iterator[Any]:
 def _plain(step: Any) -> bool:
     if type(step) not in STEPS and type(step) not in SEQUENCES:
         return False
+    if step._modules or any(isinstance(value, torch.Tensor) for value in vars(step).values()):
+        return False  # a ModuleList or a tensor can change without that showing in a copy
     return not (step._forward_hooks or step._forward_pre_hooks or step.layout or "forward" in vars(step))
 
 
