@@ -3,7 +3,7 @@
 from . import functional, transforms
 from .core.tensor_image import Image
 from .engine.border import adjust_input
-from .interop.saving import load, save
+from .interop import accelerate, load, save
 from .transforms.explain import explain
 
-__all__ = ["Image", "adjust_input", "explain", "functional", "load", "save", "transforms"]
+__all__ = ["Image", "accelerate", "adjust_input", "explain", "functional", "load", "save", "transforms"]

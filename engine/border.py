@@ -16,6 +16,7 @@ from ..core.pillow import open_pillow
 from ..core.pixels import Memory
 from ..core.roles import RASTERS, ROLE_OF_TYPE
 from .tagged import TaggedArray
+from .user_kernels import KERNELS, stand_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -89,6 +90,8 @@ def adjust_input(function: Function) -> Function:
                 args = (kwargs.pop(first),)
         if not args or type(args[0]) is TaggedArray:
             return function(*args, **kwargs)
+        if KERNELS and (kernel := stand_in(adjusted, type(args[0]))) is not None:
+            return kernel(*args, **kwargs)
         return untag(function(tag(args[0], layout), *args[1:], **kwargs))
 
     adjusted.__signature__ = with_keywords(signature, "layout", "device")  # type: ignore[attr-defined]

@@ -24,6 +24,8 @@ from .windows import Window
 
 _LONGEST_IN_FLOAT32 = 1 << 18
 """On a longer side, float32 would be off by a noticeable part of a pixel."""
+HARD_BILINEAR = "hard-bilinear"
+"""Bilinear as Pillow has it: the image stops at its edge, and is not blended with the fill."""
 _MOST_CELLS = 2**31 - 1
 _PILLOW_CUBIC, _TORCH_CUBIC = -1.0, -0.75
 
@@ -165,6 +167,8 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     if self.interpolation == "bicubic":
         cubic, reach = (_TORCH_CUBIC, 2.0) if kind == DISPLACED else (_PILLOW_CUBIC, 0.5)
         rim = EDGE if border == CONSTANT and kind != DISPLACED else border
+    elif self.interpolation == HARD_BILINEAR and border == CONSTANT:
+        rim, reach = EDGE, 0.5
 
     cell_pitch = (columns + 2 * RIM + 15) & -16 | 16  # an odd number of cache lines spreads a column over the cache
     cells = cell_pitch * (rows + 2 * RIM)

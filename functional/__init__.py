@@ -7,17 +7,18 @@ from ..core.interpolation import InterpolationMode
 from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
 from .degradation import gaussian_noise, jpeg
+from .dispatch import is_pure_tensor, register_kernel, variants
 from .erasing import erase
 from .filters import adjust_sharpness, gaussian_blur
 from .multi_crop import five_crop, ten_crop
 from .resizing import resize, resized_crop
-from .size import get_dimensions, get_num_channels, get_size
+from .size import get_dimensions, get_image_size, get_num_channels, get_num_frames, get_size
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
 from .values import convert_image_dtype, normalize, to_dtype
 from .warps import affine, elastic, elastic_transform, perspective, rotate
 from .windows import center_crop, crop, horizontal_flip, pad, vertical_flip
 
-hflip, vflip = horizontal_flip, vertical_flip
+hflip, vflip, get_image_num_channels = horizontal_flip, vertical_flip, get_num_channels
 to_grayscale = rgb_to_grayscale
 
 __all__ = [
@@ -41,12 +42,16 @@ __all__ = [
     "gaussian_blur",
     "gaussian_noise",
     "get_dimensions",
+    "get_image_num_channels",
+    "get_image_size",
     "get_num_channels",
+    "get_num_frames",
     "get_size",
     "grayscale_to_rgb",
     "hflip",
     "horizontal_flip",
     "invert",
+    "is_pure_tensor",
     "jpeg",
     "normalize",
     "pad",
@@ -54,6 +59,7 @@ __all__ = [
     "perspective",
     "pil_to_tensor",
     "posterize",
+    "register_kernel",
     "resize",
     "resized_crop",
     "rgb_to_grayscale",
@@ -68,3 +74,7 @@ __all__ = [
     "vertical_flip",
     "vflip",
 ]
+
+_VARIANTS = variants(globals())
+globals().update(_VARIANTS)
+__all__ += list(_VARIANTS)

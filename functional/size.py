@@ -33,3 +33,25 @@ def get_dimensions(inpt: Any) -> list[int]:
     [3, 4, 6]
     """
     return [inpt.pixels.channels, *inpt._size()]
+
+
+@adjust_input
+def get_image_size(inpt: Any) -> list[int]:
+    """The width and height: the reverse of `get_size`.
+
+    >>> F.get_image_size(np.zeros((4, 6, 3)))
+    [6, 4]
+    """
+    return list(inpt._size()[::-1])
+
+
+@adjust_input
+def get_num_frames(inpt: Any) -> int:
+    """The length of a video's time axis, which is the last before those of one image.
+
+    >>> F.get_num_frames(torch.zeros(2, 8, 3, 4, 6))
+    8
+    """
+    if not inpt.pixels.batch:
+        raise TypeError(f"a video needs an axis for its frames, got one image of shape {inpt.shape} ({inpt.layout})")
+    return int(inpt.pixels.batch[-1])

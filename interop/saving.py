@@ -13,6 +13,7 @@ from .. import transforms
 from ..transforms.base import Transform
 from ..transforms.json_values import check_format, from_json, to_json
 from ..transforms.sample import step_name
+from . import timm_policies, timm_steps, v1_steps
 
 FORMAT, VERSION = "pixmill.pipeline", 1
 
@@ -21,24 +22,30 @@ FORMAT, VERSION = "pixmill.pipeline", 1
 def savable_classes() -> dict[str, type[Transform]]:
     """The only classes that a file can name."""
     exported = [getattr(transforms, name) for name in transforms.__all__]
+    for module in (timm_policies, timm_steps, v1_steps):
+        own = (kind for name, kind in vars(module).items() if not name.startswith("_"))
+        exported += [kind for kind in own if getattr(kind, "__module__", None) == module.__name__]
     classes = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Transform)]
     return {kind.__name__: kind for kind in classes if kind not in (Transform, transforms.Lambda)}
 
 
 def _step_to_json(step: Any) -> dict[str, Any]:
     name = step_name(step)
-    if savable_classes().get(name) is not type(step):
+    if savable_classes().get(type(step).__name__) is not type(step):
         advice = "; convert it with pixmill.accelerate first" if "torchvision" in type(step).__module__ else ""
         raise TypeError(f"cannot save {name}: a file holds only pixmill's own steps and plain data, never code{advice}")
     if step._forward_hooks or step._forward_pre_hooks or any(map(callable, vars(step).values())):
         raise TypeError(f"cannot save {name}: it has a hook or a method of its own, and a file never holds code")
     arguments = step._arguments_of(step)
     _built(type(step), arguments, "save")  # attributes may have been changed to something that would not load
-    return {"$step": name, **to_json(arguments, _step_to_json)}
+    return {"$step": type(step).__name__, **to_json(arguments, _step_to_json)}
 
 
 def _built(kind: type[Transform], arguments: dict[str, Any], action: str) -> Transform:
     try:
+        steps = arguments.get("transforms")  # a class is callable too, and would pass for a step
+        if isinstance(steps, (list, tuple)) and any(isinstance(step, type) for step in steps):
+            raise TypeError("a class can only be a key of a per-type dict, and is no step")
         return kind(**arguments)
     except (TypeError, ValueError) as error:
         raise ValueError(f"cannot {action} {kind.__name__}: {error}") from error

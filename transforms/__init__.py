@@ -21,8 +21,10 @@ from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
 from .degradation import JPEG, GaussianNoise, RandomErasing
 from .filters import GaussianBlur, RandomAdjustSharpness
+from .learned_policies import AutoAugmentPolicy
 from .linear import LinearTransformation
 from .multi_crop import FiveCrop, TenCrop
+from .policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
 from .resizing import RandomResizedCrop, Resize
 from .sample import check_type, has_all, has_any, query_chw, query_size
@@ -33,6 +35,9 @@ from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVe
 __all__ = [
     "JPEG",
     "RGB",
+    "AugMix",
+    "AutoAugment",
+    "AutoAugmentPolicy",
     "CenterCrop",
     "ColorJitter",
     "Compose",
@@ -51,6 +56,7 @@ __all__ = [
     "Normalize",
     "PILToTensor",
     "Pad",
+    "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
     "RandomApply",
@@ -83,6 +89,7 @@ __all__ = [
     "ToPureTensor",
     "ToTensor",
     "Transform",
+    "TrivialAugmentWide",
     "check_type",
     "functional",
     "has_all",

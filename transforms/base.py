@@ -10,8 +10,10 @@ import torch
 
 from ..core.arguments import check_device, probability
 from ..core.layouts import check_layout
-from ..core.roles import GEOMETRY, PICTURES
-from ..engine.border import with_keywords
+from ..core.roles import FOREIGN, GEOMETRY, PICTURES
+from ..engine.border import tag, with_keywords
+from ..engine.tagged import TaggedArray
+from ..engine.user_kernels import KERNELS, has_kernels, passing_through
 from . import draws
 from .recording import Player, Record, Recorder
 from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
@@ -76,7 +78,7 @@ class Transform(torch.nn.Module):
         theirs = [base for base in cls.__mro__ if not base.__module__.startswith((_PACKAGE, "torch.", "builtins"))]
         cls._lazy = not any(name in vars(base) for base in theirs for name in _HOOKS)
         cls._called_as_usual = not any(name in vars(base) for base in theirs for name in _CALLS)
-        if not cls._called_as_usual and cls.__call__ in (torch.nn.Module.__call__, _call_with_generator):
+        if not cls._called_as_usual and cls.__call__.__module__.startswith((_PACKAGE, "torch.")):
             takes_generator = "generator" in inspect.signature(cls.forward).parameters
             cls.__call__ = torch.nn.Module.__call__ if takes_generator else _call_with_generator  # type: ignore[method-assign]
         if not theirs and "__init__" in vars(cls):
@@ -170,6 +172,8 @@ class Transform(torch.nn.Module):
             params = self._draw(leaves)
             if params is not None:
                 leaves[0] = self.transform(leaves[0], params)
+        elif KERNELS and any(has_kernels(type(leaf)) for leaf in sample.leaves):
+            self._run_with_user_kernels(sample)
         else:
             places = sample.take(self._roles, self)
             self._transform_leaves(sample, places, self._params(sample, [sample.leaves[i] for i in places]))
@@ -178,6 +182,18 @@ class Transform(torch.nn.Module):
         if params is not None:
             for place in places:
                 sample.leaves[place] = self.transform(sample.leaves[place], params)
+
+    def _run_with_user_kernels(self, sample: Sample) -> None:
+        """Leaves that have kernels stay real objects, so that the functions see their class."""
+        leaves, candidates = sample.leaves, sample.candidates()
+        places = [i for i in candidates if role_of(leaves[i]) in self._roles]
+        for i in places:
+            if type(leaves[i]) is not TaggedArray and not has_kernels(type(leaves[i])):
+                leaves[i] = tag(leaves[i], sample.layout if role_of(leaves[i]) in PICTURES else None)
+        params = self._params(sample, [leaves[i] for i in places])
+        places += [i for i in candidates if role_of(leaves[i]) is FOREIGN and has_kernels(type(leaves[i]))]
+        with passing_through():
+            self._transform_leaves(sample, places, params)
 
     def _run_on_real_objects(self, sample: Sample) -> None:
         sample.compute()
@@ -195,7 +211,8 @@ class Transform(torch.nn.Module):
 
     def _call_kernel(self, functional: Callable[..., Any], inpt: Any, *args: Any, **kwargs: Any) -> Any:
         """For subclasses that were written against torchvision."""
-        return functional(inpt, *args, **kwargs) if role_of(inpt) in GEOMETRY else inpt
+        with passing_through():
+            return functional(inpt, *args, **kwargs) if role_of(inpt) in GEOMETRY or has_kernels(type(inpt)) else inpt
 
     def extra_repr(self) -> str:
         shown = (bool, int, float, str, tuple, list, dict, enum.Enum, torch.dtype)

@@ -85,7 +85,7 @@ class RandomOrder(Selection):
     """
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        return {"order": torch.randperm(len(self.transforms), generator=draws.state.generator, device="cpu").tolist()}
+        return {"order": draws.permutation(len(self.transforms))}
 
 
 class MultiView(Container):

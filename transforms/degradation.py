@@ -71,6 +71,10 @@ class RandomErasing(RandomlyApplied):
         self.scale, self.ratio = _checked_ranges(scale, ratio)
         self.value, self.inplace = _checked_value(value), arguments.flag("inplace", inplace)
 
+    @classmethod
+    def _arguments_of(cls, step: Any) -> dict[str, Any]:
+        return super()._arguments_of(step) | {"value": "random" if step.value is None else step.value}
+
     @property
     def _recorded_as_state(self) -> bool:  # type: ignore[override]
         return self.value is None or isinstance(self.value, str)

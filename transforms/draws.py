@@ -59,6 +59,14 @@ def chance(p: float) -> bool:
     return drawn < p if abs(drawn - p) > 0.004 else bool(tensor < p)  # torch rounds p to the tensor's dtype
 
 
+def at_most(p: float) -> bool:
+    """`torch.rand(()) <= p`"""
+    tensor, value = state.cells[torch.get_default_dtype()]
+    tensor.uniform_(generator=state.generator)
+    drawn = value[0]
+    return drawn < p if abs(drawn - p) > 0.004 else bool(tensor <= p)
+
+
 def below(count: int) -> int:
     """`int(torch.randint(count, ()))`"""
     tensor, value = state.cells[torch.int64]

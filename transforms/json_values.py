@@ -18,8 +18,9 @@ from ..core.dtypes import BY_TORCH
 from ..core.interpolation import InterpolationMode
 from ..core.roles import from_torchvision
 from ..core.tensor_image import Image
+from .learned_policies import AutoAugmentPolicy
 
-ENUMS: dict[str, type[enum.Enum]] = {"InterpolationMode": InterpolationMode}
+ENUMS: dict[str, type[enum.Enum]] = {kind.__name__: kind for kind in (AutoAugmentPolicy, InterpolationMode)}
 _DTYPES = {str(dtype).removeprefix("torch."): dtype for dtype in BY_TORCH}
 _CLASSES: dict[str, type] = {
     "PIL.Image.Image": PIL.Image.Image,

@@ -83,6 +83,15 @@ def _too_small(size: Sequence[int], height: int, width: int, padded: bool) -> Va
     return ValueError(f"crop size {tuple(size)} is larger than the {image}, which is {(height, width)}")
 
 
+def random_corner(height: int, width: int, rows: int, columns: int) -> tuple[int, int]:
+    """The top and left of a crop, drawn as torchvision's first transforms API does."""
+    if rows > height or columns > width:
+        raise _too_small((rows, columns), height, width, padded=False)
+    if (rows, columns) == (height, width):
+        return 0, 0
+    return draws.below(height - rows + 1), draws.below(width - columns + 1)
+
+
 class RandomCrop(Transform):
     """A random part of the image, after any `padding`. With `pad_if_needed`, a small image is padded until it fits.
 
@@ -117,11 +126,7 @@ class RandomCrop(Transform):
     def get_params(img: Any, output_size: tuple[int, int]) -> tuple[int, int, int, int]:
         """A random (top, left, height, width), drawn as torchvision's first transforms API does."""
         (height, width), (rows, columns) = F.get_size(img), arguments.height_and_width("output_size", output_size)
-        if rows > height or columns > width:
-            raise _too_small((rows, columns), height, width, padded=False)
-        if (rows, columns) == (height, width):
-            return 0, 0, rows, columns
-        return draws.below(height - rows + 1), draws.below(width - columns + 1), rows, columns
+        return *random_corner(height, width, rows, columns), rows, columns
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         (height, width), (rows, columns) = query_size(flat_inputs), self.size

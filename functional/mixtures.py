@@ -1,0 +1,40 @@
+"""Blending an image with changed copies of itself."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..core.arguments import number
+from ..engine.border import adjust_input
+from ..engine.combine import weighted_sum
+from ..engine.evaluation import in_memory
+from ..engine.tagged import TaggedArray
+from ..engine.values import cast
+
+
+@adjust_input
+def mixture(
+    image: Any, changes: Sequence[Callable[[TaggedArray], TaggedArray]], weights: Sequence[Sequence[float]]
+) -> Any:
+    """The weighted sum of the image and of what each change makes of it, truncated to the image's dtype.
+
+    A row of `weights` has the image's weight and then each change's. There is one row, or one for each index of the
+    first axis of a batch.
+    """
+    pixels, mode = image.pixels, image.container.mode
+    if mode in ("1", "P", "PA"):
+        raise TypeError(f"the values of a PIL image of mode {mode} cannot be blended; convert it to 'L' or 'RGB' first")
+    if not changes or len(weights) not in (1, *pixels.batch[:1]) or {*map(len, weights)} - {len(changes) + 1}:
+        raise ValueError(f"weights {weights} do not fit {len(changes)} chains and a batch of shape {pixels.batch}")
+    if 0 in pixels.batch:
+        return image
+    rows = [[number("weights", weight) for weight in row] for row in weights]
+    repeats = math.prod(pixels.batch[1:])
+    columns: Any = (
+        rows[0] if len(rows) == 1 else [[w for w in ws for _ in range(repeats)] for ws in zip(*rows, strict=True)]
+    )
+    source = TaggedArray(in_memory(pixels), image.container)
+    total, total_weight = source.pixels, columns[0]
+    for change, weight in zip(changes, columns[1:], strict=True):
+        total, total_weight = weighted_sum(total, change(source).pixels, total_weight, weight), 1.0
+    return TaggedArray(cast(total, pixels.dtype), image.container)

@@ -1,0 +1,68 @@
+"""What replaces each of torchvision's steps and presets."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+from .. import transforms as T
+from ..engine.foreign import ForeignLowering, register
+from ..transforms.base import Transform
+from ..transforms.containers import Container
+from ..transforms.learned_policies import SUB_POLICIES
+from . import v1_steps
+from .acceleration import FRAMEWORK, accelerated
+
+
+def chain(steps: Iterable[Any]) -> Transform:
+    return T.Compose([accelerated(step) for step in steps] or [T.Identity()])
+
+
+def rebuilt_as(kind: type[Transform], step: Any) -> Transform | None:
+    """One of our classes, with the arguments that `step` keeps under the same names."""
+    arguments = kind._arguments_of(step)
+    if issubclass(kind, Container):
+        arguments["transforms"] = [accelerated(inner) for inner in step.transforms]
+    ours = kind(**arguments)
+    if isinstance(ours, T.AutoAugment):  # people edit the table to get a policy of their own
+        table = step.policies if hasattr(step, "policies") else step._policies
+        return ours if table == SUB_POLICIES[ours.policy] else None
+    return ours
+
+
+def _preset(*geometry: Transform, like: Any = None) -> T.Compose:
+    normalize = [] if like is None else [T.Normalize(like.mean, like.std)]
+    return T.Compose([*geometry, T.ToImage(), T.ToDtype(torch.float32, scale=True), *normalize, T.ToPureTensor()])
+
+
+def _resize(preset: Any) -> T.Resize:
+    return T.Resize(preset.resize_size, preset.interpolation, antialias=getattr(preset, "antialias", False))
+
+
+def _classification(preset: Any) -> T.Compose:
+    return _preset(_resize(preset), T.CenterCrop(preset.crop_size), like=preset)
+
+
+_V1, _V2 = "torchvision.transforms.", "torchvision.transforms.v2."
+_CLASSES = {name: kind for name, kind in vars(T).items() if isinstance(kind, type) and issubclass(kind, Transform)}
+del _CLASSES["Transform"], _CLASSES["Lambda"]
+_V1_CLASSES = _CLASSES | {name[2:]: kind for name, kind in vars(v1_steps).items() if name.startswith("V1")}
+_V1_POLICIES = ("AugMix", "AutoAugment", "RandAugment", "TrivialAugmentWide")
+
+_LOWERINGS: dict[str, ForeignLowering] = {
+    **{_V2 + name: functools.partial(rebuilt_as, kind) for name, kind in _CLASSES.items()},
+    **{
+        _V1 + ("autoaugment." if name in _V1_POLICIES else "") + name: functools.partial(rebuilt_as, kind)
+        for name, kind in _V1_CLASSES.items()
+    },
+    _V1 + "Compose": lambda step: chain(step.transforms),
+    _V1 + "ImageClassification": _classification,
+    _V1 + "ObjectDetection": lambda preset: _preset(),
+    _V1 + "SemanticSegmentation": lambda preset: _preset(*[_resize(preset)] if preset.resize_size else [], like=preset),
+    _V1 + "VideoClassification": lambda preset: chain([_classification(preset), v1_steps.ChannelsBeforeFrames()]),
+    "torch.nn.modules.container.Sequential": chain,
+    "torch.nn.modules.linear.Identity": lambda step: T.Identity(),
+}
+for _name, _lowering in _LOWERINGS.items():
+    register(FRAMEWORK, _name, _lowering)

@@ -1,0 +1,84 @@
+"""An instance of every transform class, for the tests that must not miss one."""
+
+import random
+
+import numpy as np
+import torch
+
+from pixmill import transforms as T
+
+from .reference import assert_same
+from .strategies import noise
+
+SHAPE = (3, 20, 26)
+"""Of the uint8 or float image that they all take."""
+
+
+def _steps(T):
+    return [T.RandomCrop(9), T.RandomHorizontalFlip(), T.Pad(2)]
+
+
+_ARGUMENTS = {
+    **dict.fromkeys(("Compose", "MultiView", "RandomApply", "RandomOrder"), lambda T: [_steps(T)]),
+    **dict.fromkeys(("CenterCrop", "FiveCrop", "Letterbox", "RandomResizedCrop", "TenCrop"), lambda T: [(9, 12)]),
+    "AugMix": lambda T: [7, 2],
+    "AutoAugment": lambda T: [T.AutoAugmentPolicy.SVHN],
+    "ColorJitter": lambda T: [0.4, 0, (0.5, 0.7), 0.1],
+    "ConvertImageDtype": lambda T: [torch.float16],
+    "ElasticTransform": lambda T: [9.0, 2.0],
+    "GaussianBlur": lambda T: [(3, 5), (0.3, 1.5)],
+    "Grayscale": lambda T: [3],
+    "JPEG": lambda T: [(20, 90)],
+    "Lambda": lambda T: [lambda image: image[..., :5]],
+    "LinearTransformation": lambda T: [torch.eye(1560).flip(0), noise(1560, dtype=torch.float32)],
+    "Normalize": lambda T: [(0.4, 0.5, 0.6), (0.2, 0.3, 0.4)],
+    "Pad": lambda T: [(1, 2, 3, 4), 0, "reflect"],
+    "RandomAdjustSharpness": lambda T: [1.7],
+    "RandomAffine": lambda T: [20, (0.1, 0.2), (0.8, 1.2), (-5, 5, -9, 9), T.InterpolationMode.NEAREST, 1, (4, 5)],
+    "RandomChoice": lambda T: [_steps(T), [1, 2, 5]],
+    "RandomCrop": lambda T: [(26, 40), (1, 2, 3, 4), True],
+    "RandomErasing": lambda T: [0.8, (0.1, 0.3), (0.5, 2), "random"],
+    "RandomGrayscale": lambda T: [0.6],
+    "RandomPosterize": lambda T: [3],
+    "RandomResize": lambda T: [8, 16],
+    "RandomRotation": lambda T: [40, T.InterpolationMode.NEAREST, True],
+    "RandomShortestSize": lambda T: [[8, 12], 14],
+    "RandomSolarize": lambda T: [0.5],
+    "Resize": lambda T: [9, T.InterpolationMode.BICUBIC, 11],
+    "ScaleJitter": lambda T: [(16, 18), (0.5, 1.5)],
+    "ToDtype": lambda T: [torch.float32, True],
+}
+_NEED_FLOATS = ("GaussianNoise", "LinearTransformation", "Normalize", "RandomErasing")
+
+
+def transform_names():
+    classes = (name for name in T.__all__ if isinstance(getattr(T, name), type) and name != "Transform")
+    return [name for name in classes if issubclass(getattr(T, name), T.Transform)]
+
+
+def example(T, name):
+    """The class `name` of the module `T`, and an image for it. A class with required arguments needs an entry above."""
+    image = noise(*SHAPE, dtype=torch.float32 if name in _NEED_FLOATS else torch.uint8)
+    return getattr(T, name)(*_ARGUMENTS.get(name, lambda T: [])(T)), image
+
+
+def seed_all(seed):
+    torch.default_generator.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+
+
+def all_states():
+    """Of torch's, Python's and NumPy's global generators, in a form that compares with ==."""
+    _, key, *rest = np.random.get_state()  # noqa: NPY002
+    return torch.get_rng_state().numpy().tobytes(), random.getstate(), key.tobytes(), rest
+
+
+def assert_same_results(actual, expected, tolerance=0):
+    """As `assert_same`, for an image or a sequence of them, and with the same classes."""
+    assert type(actual) is type(expected)
+    if isinstance(expected, (list, tuple)):
+        for one, other in zip(actual, expected, strict=True):
+            assert_same_results(one, other, tolerance)
+    else:
+        assert_same(actual, expected, tolerance)

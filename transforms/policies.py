@@ -1,0 +1,287 @@
+"""Augmentation policies: each draws a short list of named operations with magnitudes, and runs them."""
+
+import enum
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import torch
+
+from .. import functional as F
+from ..core import arguments
+from ..core.arguments import Fill
+from ..core.interpolation import Interpolation, stored_interpolation
+from ..core.roles import GEOMETRY, PICTURES, VIDEO
+from ..engine.border import adjust_input
+from ..engine.tagged import TaggedArray
+from ..functional.mixtures import mixture
+from . import draws
+from .base import Transform
+from .learned_policies import SUB_POLICIES, AutoAugmentPolicy
+from .per_type import checked_fill, fill_for
+from .sample import Params, Sample, kind_of, query_size, role_of
+
+Bins = Callable[[int, int, int], torch.Tensor | None]
+"""The magnitudes of an operation, given how many there are and the image's height and width."""
+Space = dict[str, tuple[Bins, bool]]
+"""For each operation, its magnitudes and whether they get a random sign. Users' subclasses replace it in this form."""
+Fills = Fill | dict[type | str, Fill]
+
+
+def _sheared(image: Any, x: float, y: float, interpolation: Interpolation, fill: Fill) -> Any:
+    shear = [math.degrees(math.atan(x)), math.degrees(math.atan(y))]
+    return F.affine(image, 0.0, [0, 0], 1.0, shear, interpolation, fill, [0, 0])
+
+
+# Each takes the image, the magnitude, the interpolation and the fill. A shift by whole pixels needs no warp.
+_OPERATIONS: dict[str, Callable[[Any, float, Interpolation, Fill], Any]] = {
+    "Identity": lambda image, *_: image,
+    "ShearX": lambda image, slope, interpolation, fill: _sheared(image, slope, 0.0, interpolation, fill),
+    "ShearY": lambda image, slope, interpolation, fill: _sheared(image, 0.0, slope, interpolation, fill),
+    "TranslateX": lambda image, x, _, fill: F.pad(image, [int(x), 0, -int(x), 0], fill),
+    "TranslateY": lambda image, y, _, fill: F.pad(image, [0, int(y), 0, -int(y)], fill),
+    "Rotate": lambda image, angle, interpolation, fill: F.rotate(image, angle, interpolation, False, None, fill),
+    "Brightness": lambda image, change, *_: F.adjust_brightness(image, 1.0 + change),
+    "Color": lambda image, change, *_: F.adjust_saturation(image, 1.0 + change),
+    "Contrast": lambda image, change, *_: F.adjust_contrast(image, 1.0 + change),
+    "Sharpness": lambda image, change, *_: F.adjust_sharpness(image, 1.0 + change),
+    "Posterize": lambda image, bits, *_: F.posterize(image, int(bits)),
+    "Solarize": lambda image, share, *_: F.solarize(image, image.pixels.dtype.white * share),
+    "AutoContrast": lambda image, *_: F.autocontrast(image),
+    "Equalize": lambda image, *_: F.equalize(image),
+    "Invert": lambda image, *_: F.invert(image),
+}
+
+
+def between(first: float, last: float) -> Bins:
+    return lambda count, height, width: torch.linspace(first, last, count, device="cpu")
+
+
+def _bits(most: int, spread: int) -> Bins:
+    return lambda count, height, width: (most - torch.arange(count, device="cpu") / ((count - 1) / spread)).round()
+
+
+def _space(shear: float, shift: Callable[[int], float], angle: float, change: float, bits: Bins) -> Space:
+    """The operations in the order that torchvision numbers them."""
+    return {
+        **dict.fromkeys(("ShearX", "ShearY"), (between(0.0, shear), True)),
+        "TranslateX": (lambda count, height, width: between(0.0, shift(width))(count, height, width), True),
+        "TranslateY": (lambda count, height, width: between(0.0, shift(height))(count, height, width), True),
+        "Rotate": (between(0.0, angle), True),
+        **dict.fromkeys(_ENHANCEMENTS, (between(0.0, change), True)),
+        "Posterize": (bits, False),
+        "Solarize": (between(1.0, 0.0), False),
+        **dict.fromkeys(("AutoContrast", "Equalize"), _NO_MAGNITUDE),
+    }
+
+
+_ENHANCEMENTS = ("Brightness", "Color", "Contrast", "Sharpness")
+_NO_MAGNITUDE: tuple[Bins, bool] = (lambda count, height, width: None, False)
+_USUAL = _space(0.3, lambda side: 150.0 / 331.0 * side, 30.0, 0.9, _bits(8, 4))
+_WIDE = _space(0.99, lambda side: 32.0, 135.0, 0.99, _bits(8, 6))
+_MIXED = _space(0.3, lambda side: side / 3.0, 30.0, 0.9, _bits(4, 4))
+
+
+@functools.lru_cache(maxsize=1024)
+def _magnitudes(bins: Bins, count: int, size: tuple[int, int], dtype: torch.dtype) -> list[float] | None:
+    """`dtype` is torch's default one, which the values depend on."""
+    values = bins(count, *size)
+    return None if values is None else values.tolist()
+
+
+def magnitude_at(bins: Bins, count: int, size: tuple[int, int], level: Callable[[], Any]) -> float:
+    """`level` picks one of `count` magnitudes, and is asked only if the operation has any."""
+    magnitudes = _magnitudes(bins, count, size, torch.get_default_dtype())
+    return 0.0 if magnitudes is None else magnitudes[level()]
+
+
+class Policy(Transform):
+    _AUGMENTATION_SPACE: ClassVar[Space]
+    _operations: ClassVar[dict[str, Callable[..., Any]]] = _OPERATIONS
+
+    def __init__(self, interpolation: Interpolation, fill: Fills) -> None:
+        super().__init__()
+        self.interpolation, self.fill = stored_interpolation(interpolation), checked_fill(fill)
+
+    def _run(self, sample: Sample) -> None:
+        if not sample.alone and sample.structure is not None:
+            leaves = [sample.leaves[i] for i in sample.candidates() if role_of(sample.leaves[i]) in GEOMETRY]
+            if len(leaves) > 1 or any(role_of(leaf) not in PICTURES for leaf in leaves):
+                raise TypeError(
+                    f"{type(self).__name__} works on one image or video, with no masks, boxes or keypoints; "
+                    f"the sample has {', '.join(kind_of(leaf).__name__ for leaf in leaves)}"
+                )
+        Transform._run(self, sample)
+
+    def _negates(self) -> bool:
+        return draws.at_most(0.5)
+
+    def _operation(
+        self, space: Space, name: str, count: int, size: tuple[int, int], level: Callable[[], Any]
+    ) -> list[Any]:
+        bins, signed = space[name]
+        magnitude = magnitude_at(bins, count, size, level)
+        return [name, -magnitude if signed and self._negates() else magnitude]
+
+    def _any_operation(self, space: Space, count: int, size: tuple[int, int], level: Callable[[], int]) -> list[Any]:
+        return self._operation(space, tuple(space)[draws.below(len(space))], count, size, level)
+
+    def _apply_operations(self, image: TaggedArray, operations: Sequence[Sequence[Any]]) -> TaggedArray:
+        fill = fill_for(image, self.fill)
+        for name, magnitude in operations:
+            if name not in self._operations:
+                raise ValueError(f"an operation must be one of {', '.join(self._operations)}; got {name!r}")
+            image = self._operations[name](image, magnitude, self.interpolation, fill)
+        return image
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return _applied(inpt, self, params["operations"])
+
+
+@adjust_input
+def _applied(image: Any, policy: Policy, operations: Sequence[Sequence[Any]]) -> Any:
+    return policy._apply_operations(image, operations)
+
+
+class AutoAugment(Policy):
+    """One of the 25 pairs of operations that were learned on a data set.
+
+    >>> T.AutoAugment(T.AutoAugmentPolicy.CIFAR10)(PIL.Image.new("RGB", (32, 32))).size
+    (32, 32)
+    """
+
+    _AUGMENTATION_SPACE: ClassVar[Space] = {**_USUAL, "Invert": _NO_MAGNITUDE}
+
+    def __init__(
+        self,
+        policy: AutoAugmentPolicy = AutoAugmentPolicy.IMAGENET,
+        interpolation: Interpolation = "nearest",
+        fill: Fills = None,
+    ) -> None:
+        super().__init__(interpolation, fill)
+        self.policy = _checked_policy(policy)
+
+    @staticmethod
+    def get_params(transform_num: int) -> tuple[int, torch.Tensor, torch.Tensor]:
+        """A sub-policy's place, and two chances and two signs, drawn as torchvision's first transforms API does."""
+        place, generator = draws.below(arguments.integer("transform_num", transform_num, 1)), draws.state.generator
+        chances = torch.rand(2, generator=generator, device="cpu")
+        return place, chances, torch.randint(2, (2,), generator=generator, device="cpu")
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        pairs, size = SUB_POLICIES[_checked_policy(self.policy)], query_size(flat_inputs)
+        operations = [
+            self._operation(self._AUGMENTATION_SPACE, name, 10, size, lambda: level)  # noqa: B023
+            for name, probability, level in pairs[draws.below(len(pairs))]
+            if draws.at_most(probability)
+        ]
+        return {"operations": operations}
+
+
+def _checked_policy(policy: Any) -> AutoAugmentPolicy:
+    try:
+        return AutoAugmentPolicy(policy._value_ if isinstance(policy, enum.Enum) else policy)
+    except ValueError:
+        raise ValueError(f"policy must be an AutoAugmentPolicy: IMAGENET, CIFAR10 or SVHN; got {policy!r}") from None
+
+
+def _checked_bins(count: Any) -> int:
+    return arguments.integer("num_magnitude_bins", count, 2, 1 << 20)
+
+
+class RandAugment(Policy):
+    """`num_ops` random operations, each at the strength `magnitude` out of `num_magnitude_bins`.
+
+    >>> T.RandAugment(num_ops=2, magnitude=9)(np.zeros((20, 30, 3), np.uint8)).shape
+    (20, 30, 3)
+    """
+
+    _AUGMENTATION_SPACE: ClassVar[Space] = {"Identity": _NO_MAGNITUDE, **_USUAL}
+
+    def __init__(
+        self,
+        num_ops: int = 2,
+        magnitude: int = 9,
+        num_magnitude_bins: int = 31,
+        interpolation: Interpolation = "nearest",
+        fill: Fills = None,
+    ) -> None:
+        super().__init__(interpolation, fill)
+        self.num_ops = arguments.integer("num_ops", num_ops, 0)
+        self.magnitude, self.num_magnitude_bins = magnitude, _checked_bins(num_magnitude_bins)
+        self.magnitude = self._level()
+
+    def _level(self) -> int:
+        return arguments.integer("magnitude", self.magnitude, 0, self.num_magnitude_bins - 1)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        given = self._AUGMENTATION_SPACE, self.num_magnitude_bins, query_size(flat_inputs), self._level
+        return {"operations": [self._any_operation(*given) for _ in range(self.num_ops)]}
+
+
+class TrivialAugmentWide(Policy):
+    """One random operation at a random strength.
+
+    >>> T.TrivialAugmentWide()(torch.zeros(3, 20, 30, dtype=torch.uint8)).shape
+    torch.Size([3, 20, 30])
+    """
+
+    _AUGMENTATION_SPACE: ClassVar[Space] = {"Identity": _NO_MAGNITUDE, **_WIDE}
+
+    def __init__(
+        self, num_magnitude_bins: int = 31, interpolation: Interpolation = "nearest", fill: Fills = None
+    ) -> None:
+        super().__init__(interpolation, fill)
+        self.num_magnitude_bins = _checked_bins(num_magnitude_bins)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        count, size = self.num_magnitude_bins, query_size(flat_inputs)
+        return {"operations": [self._any_operation(self._AUGMENTATION_SPACE, count, size, lambda: draws.below(count))]}
+
+
+def _dirichlet(alpha: float, rows: int, columns: int) -> torch.Tensor:
+    return torch._sample_dirichlet(torch.full((rows, columns), alpha, device="cpu"), generator=draws.state.generator)
+
+
+class AugMix(Policy):
+    """A random blend of the image with `mixture_width` copies, each changed by a chain of random operations.
+
+    A chain has `chain_depth` operations, or 1 to 3 if that is not positive. Each image of a batch gets its own weights.
+
+    >>> T.AugMix(severity=5)(PIL.Image.new("RGB", (30, 20))).size
+    (30, 20)
+    """
+
+    _PARTIAL_AUGMENTATION_SPACE: ClassVar[Space] = {k: v for k, v in _MIXED.items() if k not in _ENHANCEMENTS}
+    _AUGMENTATION_SPACE: ClassVar[Space] = _PARTIAL_AUGMENTATION_SPACE | _MIXED
+
+    def __init__(
+        self,
+        severity: int = 3,
+        mixture_width: int = 3,
+        chain_depth: int = -1,
+        alpha: float = 1.0,
+        all_ops: bool = True,
+        interpolation: Interpolation = "bilinear",
+        fill: Fills = None,
+    ) -> None:
+        super().__init__(interpolation, fill)
+        self.severity = arguments.integer("severity", severity, 1, 10)
+        self.mixture_width = arguments.integer("mixture_width", mixture_width, 1)
+        self.chain_depth = arguments.integer("chain_depth", chain_depth)
+        self.alpha, self.all_ops = arguments.number("alpha", alpha, 1e-30, 1e30), arguments.flag("all_ops", all_ops)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        image, space = flat_inputs[0], self._AUGMENTATION_SPACE if self.all_ops else self._PARTIAL_AUGMENTATION_SPACE
+        rows = image.shape[0] if getattr(image, "ndim", 0) > (4 if role_of(image) is VIDEO else 3) else 1
+        shares = _dirichlet(self.alpha, rows, 2)
+        weights = torch.cat([shares[:, :1], _dirichlet(self.alpha, rows, self.mixture_width) * shares[:, 1:]], dim=1)
+        given = space, 10, query_size(flat_inputs), lambda: draws.below(self.severity)
+        depths = (self.chain_depth if self.chain_depth > 0 else 1 + draws.below(3) for _ in range(self.mixture_width))
+        chains = [[self._any_operation(*given) for _ in range(depth)] for depth in depths]
+        return {"weights": weights.tolist(), "chains": chains}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        chains = [functools.partial(self._apply_operations, operations=chain) for chain in params["chains"]]
+        return mixture(inpt, chains, params["weights"])
