@@ -86,8 +86,9 @@ def _first(count: Value, lanes: int) -> Value:
 
 
 @operation
-def load_at_most(start: Value, index: Any, count: Value, lanes: int) -> Value:
-    """As `load`, touching no more than `count` items; the other lanes are zero."""
+def load_at_most(start: Value, index: Any, count: Value, lanes: int, times: int = 1) -> Value:
+    """As `load` of `lanes * times` items, touching no more than `count`; the other lanes are zero."""
+    lanes *= times
     kind, place = VectorType(start.dtype, lanes), advance(start, index)
     result = _on_stack(kind)
     with code().if_else(code().icmp_signed(">=", count.ir, count.ir.type(lanes)), likely=True) as (whole, short):
