@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic import colour
+from ..core.arithmetic import colour, where
 from ..core.arithmetic.colour import TO_LEVELS, TO_UNIT
 from .stage import Stage, in_place_stage, pull
 from .target import REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import levels
+from .toolchain.gathers import any_lane
+from .toolchain.instructions import levels, upper_product
 from .toolchain.pointers import Pointer, address_of, load, store
 from .toolchain.records import STATIC
-from .toolchain.vectors import Vector, convert, part, splat, view
+from .toolchain.vectors import Vector, convert, join, part, splat, view
 
-MOST_SATURATION = 2.0**22
+MOST_RATIO = 2.0**22
 """For levels: with more, a blend might not fit an int32."""
+_GAIN = round((TO_UNIT * TO_LEVELS - 1) * 2**23)  # of the way from levels to [0, 1] and back
+_DOUBT = 22  # in 2 ** -15 of a level: the float formula errs by less than 18, and the integer one by less than 4
 
 
 class Mix(Stage):
@@ -30,12 +33,13 @@ class FloatMix(Mix):
 
 
 @inline
-def _floats(line: Pointer, x: int) -> Vector:
+def load_levels(line: Pointer, x: int) -> Vector:
     return convert(load(line, x, REGISTER), np.float32)
 
 
 @inline
-def _levels(values: Vector) -> Vector:
+def as_levels(values: Vector) -> Vector:
+    """Truncated and clipped. The values must fit an int32."""
     whole = convert(values, np.int32)
     return levels(part(whole, 0, 4), part(whole, 1, 4), part(whole, 2, 4), part(whole, 3, 4))
 
@@ -53,7 +57,9 @@ def grey_levels(self: Mix, y: int, count: int) -> int:
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
-            grey = _levels(colour.luma(_floats(line, x), _floats(line, x + pitch), _floats(line, x + 2 * pitch)))
+            grey = as_levels(
+                colour.luma(load_levels(line, x), load_levels(line, x + pitch), load_levels(line, x + 2 * pitch))
+            )
             _store_three(line, x, pitch, (grey, grey, grey))
     return address_of(rows)
 
@@ -64,18 +70,70 @@ def saturate_levels(self: Mix, y: int, count: int) -> int:
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
-            red, green, blue = _floats(line, x), _floats(line, x + pitch), _floats(line, x + 2 * pitch)
+            red, green, blue = load_levels(line, x), load_levels(line, x + pitch), load_levels(line, x + 2 * pitch)
             grey = math.floor(colour.luma(red, green, blue))
-            store(line, x, _levels(colour.blended(red, grey, ratio)))
-            store(line, x + pitch, _levels(colour.blended(green, grey, ratio)))
-            store(line, x + 2 * pitch, _levels(colour.blended(blue, grey, ratio)))
+            store(line, x, as_levels(colour.blended(red, grey, ratio)))
+            store(line, x + pitch, as_levels(colour.blended(green, grey, ratio)))
+            store(line, x + 2 * pitch, as_levels(colour.blended(blue, grey, ratio)))
     return address_of(rows)
+
+
+@inline
+def _turned_in_floats(high: Vector, middle: Vector, low: Vector, anchor: Vector, turn: float) -> tuple[Vector, Vector]:
+    """The new middle level and sector, with the reference's rounding errors."""
+    value, least = convert(high, np.float32) * TO_UNIT, convert(low, np.float32) * TO_UNIT
+    hue, saturation = colour.turned_hue(
+        value, convert(middle, np.float32) * TO_UNIT, least, convert(anchor, np.float32), turn
+    )
+    sector = convert(hue, np.int32)
+    middle = colour.middle_sample(value, saturation, hue - convert(sector, np.float32), sector)
+    return as_levels(middle * TO_LEVELS), as_levels(sector)
+
+
+@inline
+def _words(values: Vector) -> Vector:
+    """Bytes as uint16, the even ones first, which takes no shuffle."""
+    pairs = view(values, np.uint16)
+    return join(pairs & 0xFF, pairs >> 8)
+
+
+@inline
+def _high_bytes(words: Vector) -> Vector:
+    """Of words in the order that `_words` gives."""
+    return view(part(words, 0, 2) >> 8 | part(words, 1, 2) & 0xFF00, np.uint8)
+
+
+@inline
+def _turned_in_integers(
+    high: Vector, middle: Vector, low: Vector, anchor: Vector, sixths: int
+) -> tuple[Vector, Vector, bool]:
+    """The same without those errors, and whether any pixel is so near the edge of a level that they could matter.
+
+    Through one sector the middle sample travels `high - low` levels, so a turn moves it by a share of that.
+    `sixths` is the turn plus five sectors, with 24 bits of fraction.
+    """
+    spread = _words(high - low)
+    fine = upper_product(spread << 8, sixths)
+    coarse = spread * (sixths >> 16 & 0xFF) + (fine >> 8)
+    step, fraction = _high_bytes(coarse), coarse << 8 | fine & 0xFF
+    travelled = where(anchor < 0, middle - low, high - middle)
+    remaining = high - low - travelled
+    crosses = step >= remaining
+    travelled = where(crosses, step - remaining, travelled + step)
+    sector = view(abs(anchor), np.uint8) + (sixths >> 24) % 6 + convert(crosses, np.uint8)
+    sector = min(sector, sector - 6)
+    level = where(sector & 1 == 0, low + travelled, high - 1 - travelled)
+    fraction ^= 0 - (_words(sector) & 1)
+    excess = (fraction >> 1) + upper_product(_words(level) << 8 | fraction >> 8, _GAIN)
+    margin = where(spread == 0, 0x7FFF, excess + _DOUBT & 0x7FFF)
+    doubtful = any_lane(min(part(margin, 0, 2), part(margin, 1, 2)) < 2 * _DOUBT)
+    return min(max(level + _high_bytes(excess >> 7), low), high), sector, doubtful
 
 
 @in_place_stage
 def turn_hue_levels(self: Mix, y: int, count: int) -> int:
-    """Samples are ranked and placed as bytes; only the middle one needs floats."""
     rows, pitch, turn = pull(self, y, count, np.uint8), self.pitch, self.amount
+    sixths = int((np.float64(np.float32(turn)) * 6 + 5) * 2**24 + 0.5)
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
@@ -83,19 +141,10 @@ def turn_hue_levels(self: Mix, y: int, count: int) -> int:
             blue = load(line, x + 2 * pitch, REGISTER)
             high, middle, low = colour.ranked(red, green, blue)
             anchor = colour.hue_anchor(red, green, blue, high, low, splat(0, np.int8, REGISTER))
-            value = convert(high, np.float32) * TO_UNIT
-            hue, saturation = colour.turned_hue(
-                value,
-                convert(middle, np.float32) * TO_UNIT,
-                convert(low, np.float32) * TO_UNIT,
-                convert(anchor, np.float32),
-                turn,
-            )
-            sector = convert(hue, np.int32)
-            middle = _levels(
-                colour.middle_sample(value, saturation, hue - convert(sector, np.float32), sector) * TO_LEVELS
-            )
-            _store_three(line, x, pitch, colour.placed(high, middle, low, view(_levels(sector), np.int8)))
+            level, sector, doubtful = _turned_in_integers(high, middle, low, anchor, sixths)
+            if doubtful:
+                level, sector = _turned_in_floats(high, middle, low, anchor, turn)
+            _store_three(line, x, pitch, colour.placed(high, level, low, view(sector, np.int8)))
     return address_of(rows)
 
 

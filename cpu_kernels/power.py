@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..core.arithmetic import where
+from ..core.arithmetic import fused, where
 from .toolchain.compiler import inline
 from .toolchain.vectors import Vector, convert, view
 
@@ -21,8 +21,8 @@ def _log2(values: Vector) -> Vector:
     mantissa = view(bits - (exponent << 23), np.float32)
     ratio = (mantissa - 1) / (mantissa + 1)
     square = ratio * ratio
-    series = ((square * (2 / 7 / _LN2) + 2 / 5 / _LN2) * square + 2 / 3 / _LN2) * square + 2 / _LN2
-    return convert(where(tiny, exponent - 24, exponent), np.float32) + series * ratio
+    series = fused(fused(fused(square, 2 / 7 / _LN2, 2 / 5 / _LN2), square, 2 / 3 / _LN2), square, 2 / _LN2)
+    return fused(series, ratio, convert(where(tiny, exponent - 24, exponent), np.float32))
 
 
 @inline
@@ -30,8 +30,8 @@ def _exp2(values: Vector) -> Vector:
     values = min(max(values, -127), 128)
     whole = round(values)
     rest = (values - whole) * _LN2
-    series = (((rest * (1 / 720) + 1 / 120) * rest + 1 / 24) * rest + 1 / 6) * rest + 0.5
-    return ((series * rest + 1) * rest + 1) * view(convert(whole, np.int32) + 127 << 23, np.float32)
+    series = fused(fused(fused(fused(rest, 1 / 720, 1 / 120), rest, 1 / 24), rest, 1 / 6), rest, 0.5)
+    return fused(fused(series, rest, 1), rest, 1) * view(convert(whole, np.int32) + 127 << 23, np.float32)
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arithmetic import colour, where
 from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, GAMMA, POSTERIZE, SOLARIZE, STRETCH
+from .colour import as_levels, load_levels
 from .power import power
 from .stage import Stage, allocate, in_place_stage, job_at, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
@@ -15,13 +16,14 @@ from .toolchain.compiler import inline
 from .toolchain.instructions import look_up, prepare_table
 from .toolchain.pointers import Pointer, address_of, load, pointer, store
 from .toolchain.records import STATE, STATIC, Bytes, Float64s
-from .toolchain.vectors import Vector, convert, iota, saturate, splat
+from .toolchain.vectors import convert, iota, saturate, splat
 
 
 class Tone(Stage):
     item: Any = STATIC
     """The float dtype that curves are computed in."""
     lanes: int = STATIC
+    exact_power: int = STATIC
     colours: int
     """How many channels, from the first, are changed."""
     white: float
@@ -53,16 +55,24 @@ def _numbers_for(self: Tone, channel: int) -> Pointer:
 
 
 @inline
-def _raised(self: Tone, values: Vector, gamma: float) -> Vector:
-    if gamma == 2 or gamma == 3:
-        return values * values if gamma == 2 else values * values * values
-    if gamma == 0.5:
-        return math.sqrt(values)
-    if gamma == 1:
-        return values
-    if self.lanes < LANES or self.white > 1 or gamma == 0:  # where the last digit counts
-        return convert(math.pow(convert(values, np.float64), self.item(gamma)), self.item)
-    return convert(power(convert(values, np.float32), gamma), self.item)
+def _multiply(self: Tone, line: Pointer, length: int, factor: float) -> None:
+    for x in range(0, length, self.lanes):
+        store(line, x, load(line, x, self.lanes) * factor)
+
+
+@inline
+def _raise(self: Tone, line: Pointer, length: int, gamma: float) -> None:
+    if gamma == 0.5 or gamma == 2 or gamma == 3:
+        for x in range(0, length, self.lanes):
+            values = load(line, x, self.lanes)
+            square = values * values
+            store(line, x, square if gamma == 2 else square * values if gamma == 3 else math.sqrt(values))
+    elif self.exact_power or gamma == 0:
+        for x in range(length):
+            line[x] = math.pow(np.float64(line[x]), np.float64(self.item(gamma)))
+    elif gamma != 1:
+        for x in range(0, length, self.lanes):
+            store(line, x, convert(power(convert(load(line, x, self.lanes), np.float32), gamma), self.item))
 
 
 @inline
@@ -88,10 +98,13 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, le
         for x in range(0, length, self.lanes):
             store(line, x, colour.solarized(load(line, x, self.lanes), first, white))
     elif kind == GAMMA:
-        top = white + 1 - 1e-3 if white > 1 else 1.0
-        for x in range(0, length, self.lanes):
-            values = _raised(self, load(line, x, self.lanes) * (1 / white), first)
-            store(line, x, (values if second == 1 else colour.clipped(values * second, 1)) * top)
+        if white > 1:
+            _multiply(self, line, length, 1 / white)
+        _raise(self, line, length, first)
+        for x in range(0, length if second != 1 else 0, self.lanes):
+            store(line, x, colour.clipped(load(line, x, self.lanes) * second, 1))
+        if white > 1:
+            _multiply(self, line, length, white + 1 - 1e-3)
 
 
 @in_place_stage
@@ -140,6 +153,21 @@ def tone_levels(self: Tables, y: int, count: int) -> int:
             line = rows + (r * self.channels + c) * self.pitch
             for x in range(0, width, REGISTER):
                 store(line, x, look_up(table, load(line, x, REGISTER)))
+    return address_of(rows)
+
+
+@in_place_stage
+def blend_levels(self: Tone, y: int, count: int) -> int:
+    """One curve of brightness or contrast, for processors that look bytes up more slowly than they compute it."""
+    rows, ratio = pull(self, y, count, np.uint8), self.curves[1]
+    if out_of_memory(self):
+        return address_of(rows)
+    other = splat(_numbers_for(self, 0)[0] if self.curves[0] == CONTRAST else 0.0, np.float32, REGISTER)
+    for r in range(count):
+        for c in range(self.colours):
+            line = rows + (r * self.channels + c) * self.pitch
+            for x in range(0, self.width, REGISTER):
+                store(line, x, as_levels(colour.blended(load_levels(line, x), other, ratio)))
     return address_of(rows)
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.colour import CONTRAST, EQUALIZE, LOOK_UP, POSTERIZE, SOLARIZE, STRETCH
+from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, EQUALIZE, LOOK_UP, POSTERIZE, SOLARIZE, STRETCH
 from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
 from ..core.pixels import Constants, Memory, Pixels, check_fits_memory
 from ..cpu_kernels import colour, statistics, tone, window
-from ..cpu_kernels.target import REGISTER
+from ..cpu_kernels.target import LANES, REGISTER
+from ..cpu_kernels.toolchain.instructions import LOOKS_UP_QUICKLY
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
 from .values import Scale, cast
 from .windows import Window
@@ -103,8 +104,9 @@ class _LevelStages:
     """The stages for uint8. They load together, so that no later draw has to compile one."""
 
     def __init__(self) -> None:
-        measuring = "uint8", "float32", REGISTER // 4, REGISTER
-        self.tone, self.bits = tone.tone_levels["float32", REGISTER // 4], tone.tone_bits["uint8", REGISTER]
+        measuring, toning = ("uint8", "float32", 2 * LANES, REGISTER), ("float32", LANES, 1)
+        self.tone, self.bits = tone.tone_levels[toning], tone.tone_bits["uint8", REGISTER]
+        self.blend = self.tone if LOOKS_UP_QUICKLY else tone.blend_levels[toning]
         self.mean, self.range = statistics.measure_mean[measuring], statistics.measure_range[measuring]
         self.histogram = statistics.measure_histogram[()]
         self.mix = colour.grey_levels[()], colour.saturate_levels[()], colour.turn_hue_levels[()]
@@ -115,7 +117,7 @@ class _FloatStages:
     def __init__(self, dtype: DType) -> None:
         statics = dtype.name, REGISTER // dtype.itemsize
         measuring = dtype.name, *statics, statics[1]
-        self.tone = tone.tone_floats[statics]
+        self.tone = tone.tone_floats[*statics, int(dtype is FLOAT64)]
         self.mean, self.range = statistics.measure_mean[measuring], statistics.measure_range[measuring]
         self.mix = colour.grey_floats[statics], colour.saturate_floats[statics], colour.turn_hue_floats[statics]
         window.pick_channels[dtype.bits,]
@@ -143,11 +145,15 @@ def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
 @lowers(Tone)
 def _tone(self: Tone, region: Region, stages: Stages) -> Region:
     curves, packs, shape = self.curves, _stages(self.dtype), (self.channels, region[2], region[3], self.colours)
-    if self.dtype is UINT8 and len(curves) == 3 and curves[0] in (POSTERIZE, SOLARIZE):  # quicker than a table
-        stages.append(packs.bits(*shape, *_bit_fields(UINT8, *curves)))
-        return region
+    pack = packs.tone
+    if self.dtype is UINT8 and len(curves) == 3:  # alone, these are quicker than a table
+        if curves[0] in (POSTERIZE, SOLARIZE):
+            stages.append(packs.bits(*shape, *_bit_fields(UINT8, *curves)))
+            return region
+        if curves[0] in (BRIGHTEN, CONTRAST) and curves[1] <= colour.MOST_RATIO:
+            pack = packs.blend
     lookup = 0 if self.lookup is None else self.lookup.address
-    stages.append(packs.tone(*shape, self.white, len(curves) // 3, self.packed.address, lookup))
+    stages.append(pack(*shape, self.white, len(curves) // 3, self.packed.address, lookup))
     return region if curves[0] < CONTRAST else _lower_statistics(self, region, stages)
 
 
@@ -160,4 +166,4 @@ def _bits(self: Bits) -> tuple[Any, ...]:
 @lowers_pointwise(Mix)
 def _mix(self: Mix) -> tuple[Any, ...]:
     pack = _stages(self.dtype).mix[self.kind]
-    return (pack, min(self.amount, colour.MOST_SATURATION)) if self.dtype is UINT8 else (pack, self.amount, self.white)
+    return (pack, min(self.amount, colour.MOST_RATIO)) if self.dtype is UINT8 else (pack, self.amount, self.white)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import PIL.Image
 
 from ..core.arithmetic.colour import SOLARIZE
 from ..core.dtypes import BOOL, FLOAT32, UINT8, UINT16
@@ -20,6 +21,7 @@ from .values import rescaled
 _LAST_IS_NO_COLOUR = frozenset({"LA", "RGBA", "RGBX"})
 _NEED_RGB_FIRST = frozenset({"1", "P", "PA"})
 _NOT_RGB = frozenset({"HSV", "YCbCr", "La", "RGBa"})
+_TIED_TO_MODE = frozenset({"transparency", "icc_profile"})
 _RGB_TO_CMYK = np.outer([1, 1, 1, 0], np.arange(256)[::-1])
 
 
@@ -77,6 +79,6 @@ def in_mode(image: TaggedArray, pixels: Pixels, mode: str) -> TaggedArray:
     container: Any = image.container
     if container.mode == mode:
         return TaggedArray(pixels, container)
-    like = container.like  # its transparency and colour profile would describe other channels
-    stale = like is not None and ("transparency" in like.info or "icc_profile" in like.info)
-    return TaggedArray(pixels, PillowContainer(mode, None if stale else like))
+    like = PIL.Image.Image()
+    like.info = {key: value for key, value in getattr(container.like, "info", {}).items() if key not in _TIED_TO_MODE}
+    return TaggedArray(pixels, PillowContainer(mode, like))

@@ -8,6 +8,7 @@ BRIGHTEN, GAMMA, POSTERIZE, SOLARIZE, LOOK_UP, CONTRAST, STRETCH, EQUALIZE = ran
 """The kinds of tone curve. Those from `CONTRAST` on depend on statistics of the image."""
 
 TO_UNIT, TO_LEVELS = 1 / 255, 255.999
+_NEGLIGIBLE = 1e-30  # changes no divisor that matters, and makes 0 / 0 zero
 
 
 @formula
@@ -64,11 +65,10 @@ def hue_anchor(red: Number, green: Number, blue: Number, high: Number, low: Numb
 def turned_hue(high: Number, middle: Number, low: Number, anchor: Number, turn: Number) -> tuple[Number, Number]:
     """The new hue, in sixths of the circle from 0 to 6, and the saturation."""
     spread = high - low
-    grey = spread == 0
-    offset = anchor + (high - middle) / where(grey, 1, spread)
+    offset = anchor + (high - middle) / (spread + _NEGLIGIBLE)
     hue = where(anchor < 0, abs(offset), offset - 1) * (1 / 6) + 1
     hue = hue - math.floor(hue) + turn
-    return (hue - math.floor(hue)) * 6, spread / where(grey, 1, high)
+    return (hue - math.floor(hue)) * 6, spread / (high + _NEGLIGIBLE)
 
 
 @formula

@@ -22,7 +22,10 @@ from .vectors import (
     maximum,
     minimum,
     multiply,
+    part,
+    shift_right,
     shuffle,
+    splat,
     subtract,
     view,
     where,
@@ -34,6 +37,8 @@ WINDOWS = REGISTER // WINDOW
 """Windows in a register."""
 NO_BYTE = 0x80
 """The pick that every odd byte must hold."""
+
+LOOKS_UP_QUICKLY = INSTRUCTION_SET == "avx512"
 
 _X86 = INSTRUCTION_SET != "portable"
 
@@ -175,6 +180,17 @@ def load_four(pixels: Value, index: Value, lanes: int) -> tuple[Value, ...]:
     pairs = [(opaque(shuffle(a, picks, b)), opaque(shuffle(c, picks, d))) for picks in twos]
     planes = (opaque(shuffle(low, picks, high)) for low, high in pairs for picks in fours)
     return tuple(view(shuffle(plane, (0, 4, 1, 5, 2, 6, 3, 7)), pixels.dtype) for plane in planes)
+
+
+@operation
+def upper_product(words: Value, factor: Any) -> Value:
+    """The high half of each uint16 times the low 16 bits of `factor`. Any number of whole registers."""
+    factors = splat(factor, types.uint16, REGISTER // 2)
+    registers = [part(words, i, 2 * words.lanes // REGISTER) for i in range(2 * words.lanes // REGISTER)]
+    if _X86:
+        return join(*(_x86("pmulhu.w", types.uint16, register, factors) for register in registers))
+    products = join(*(multiply(convert(each, types.uint32), convert(factors, types.uint32)) for each in registers))
+    return convert(shift_right(products, 16), types.uint16)
 
 
 @operation
