@@ -1,22 +1,24 @@
 """A symmetric separable filter with mirrored borders, across and then down.
 
-The rows between the passes stay floats, so levels are rounded once, as in torchvision's two-dimensional convolution.
+Levels are filtered in 16-bit fixed point, with 8 bits of fraction that are kept between the passes. So they are rounded
+once, as in torchvision's two-dimensional convolution, and differ from it only beside a tie.
 """
 
 from typing import Annotated, Any
 
 import numpy as np
+from numba import types
 
-from ..core.arithmetic import fused
 from ..core.arithmetic.borders import REFLECT, border_index
 from .resample import claim_slot, pull_strip
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
-from .stencil import Stencil, as_items, prepare_ring, ring_row
-from .target import LANES, REGISTER
+from .stencil import Stencil, prepare_ring, ring_row
 from .toolchain.compiler import inline, subroutine
+from .toolchain.instructions import high_product, mean_of_two
+from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, load, pointer, store
 from .toolchain.records import STATE, STATIC, Int64s
-from .toolchain.vectors import Vector, convert, join, splat
+from .toolchain.vectors import add, convert, multiply, shift_left, shift_right
 
 Reals = Annotated[Any, "real"]
 
@@ -24,16 +26,17 @@ Reals = Annotated[Any, "real"]
 class Blur(Stencil):
     item: Any = STATIC
     real: Any = STATIC
+    """What the sums are made in: the same floats, or uint16 for levels."""
     real_size: int = STATIC
+    block: int = STATIC
+    """The samples in four registers."""
     y_radius: int
     x_radius: int
     y_weights: Reals
-    """From the centre outwards."""
+    """From the centre outwards. In fixed point they are in 65536ths, and all but the first are doubled."""
     x_weights: Reals
-    bias: float
-    """Added to each result: a half turns truncation into rounding."""
     lines: Reals = STATE
-    """One source row as floats, with its mirrored borders."""
+    """One source row, widened, with its mirrored borders."""
     line_pitch: int = STATE
     mirrored: Int64s = STATE
     """For each place in a line that lies outside the image: that place, and the one that it repeats."""
@@ -45,7 +48,7 @@ class Blur(Stencil):
 @subroutine
 def prepare(self: Blur) -> bool:
     radius, source_width = self.x_radius, source_of(self).width
-    self.line_pitch = self.pitch + (2 * radius + 63 & -64)
+    self.line_pitch = self.pitch + (2 * radius + 127 & -64)
     self.lines = pointer(allocate(self.job, self.channels * self.line_pitch * self.real_size), self.real)
     self.mirrored = pointer(allocate(self.job, 32 * radius), np.int64)
     self.rows = pointer(allocate(self.job, 8 * (2 * self.y_radius + STRIP)), np.int64)
@@ -61,66 +64,66 @@ def prepare(self: Blur) -> bool:
     return True
 
 
-@inline
-def first_taps(centre: Pointer, weight: Vector, bias: Vector) -> tuple[Vector, ...]:
-    return (
-        fused(load(centre, 0, LANES), weight, bias),
-        fused(load(centre, LANES, LANES), weight, bias),
-        fused(load(centre, 2 * LANES, LANES), weight, bias),
-        fused(load(centre, 3 * LANES, LANES), weight, bias),
-    )
+@operation
+def widened(samples: Value) -> Value:
+    return shift_left(convert(samples, types.uint16), 8) if samples.dtype == types.uint8 else samples
 
 
-@inline
-def add_taps(totals: tuple[Vector, ...], before: Pointer, after: Pointer, weight: Vector) -> tuple[Vector, ...]:
-    t0, t1, t2, t3 = totals
-    return (
-        fused(load(before, 0, LANES) + load(after, 0, LANES), weight, t0),
-        fused(load(before, LANES, LANES) + load(after, LANES, LANES), weight, t1),
-        fused(load(before, 2 * LANES, LANES) + load(after, 2 * LANES, LANES), weight, t2),
-        fused(load(before, 3 * LANES, LANES) + load(after, 3 * LANES, LANES), weight, t3),
-    )
+@operation
+def narrowed(totals: Value, bias: Value) -> Value:
+    return convert(shift_right(add(totals, bias), 8), types.uint8) if totals.dtype == types.uint16 else totals
+
+
+@operation
+def weighed(values: Value, weight: Value) -> Value:
+    return high_product(values, weight) if values.dtype == types.uint16 else multiply(values, weight)
+
+
+@operation
+def paired(before: Value, after: Value) -> Value:
+    """Their sum; in fixed point, where that would overflow, their mean."""
+    return mean_of_two(before, after) if before.dtype == types.uint16 else add(before, after)
 
 
 @inline
 def widen_row(self: Blur, row: Pointer) -> None:
-    source, mirrored = source_of(self), self.mirrored
+    source, mirrored, mirrored_count = source_of(self), self.mirrored, self.mirrored_count
     for c in range(self.channels):
         given, line = row + c * source.pitch, self.lines + c * self.line_pitch
         inside = line + (self.x_radius - self.left)
-        for x in range(0, source.width, LANES):
-            store(inside, x, convert(load(given, x, LANES), self.real))
-        for outside in range(self.mirrored_count):
-            line[mirrored[2 * outside]] = given[mirrored[2 * outside + 1]]
+        for x in range(0, source.width, self.block):
+            store(inside, x, widened(load(given, x, self.block)))
+        for outside in range(mirrored_count):
+            store(line, mirrored[2 * outside], widened(load(given, mirrored[2 * outside + 1], 1)))
 
 
 @inline
 def filter_across(self: Blur, out: Pointer) -> None:
     radius, weights, width = self.x_radius, self.x_weights, self.width
-    central, zero = splat(weights[0], self.real, LANES), splat(0, self.real, LANES)
+    central = weights[0]
     for c in range(self.channels):
         line, filtered = self.lines + (c * self.line_pitch + radius), out + c * self.pitch
-        for x in range(0, width, REGISTER):
-            totals = first_taps(line + x, central, zero)
+        for x in range(0, width, self.block):
+            total = weighed(load(line, x, self.block), central)
             for k in range(1, radius + 1):
-                totals = add_taps(totals, line + (x - k), line + (x + k), splat(weights[k], self.real, LANES))
-            store(filtered, x, join(*totals))
+                total += weighed(paired(load(line, x - k, self.block), load(line, x + k, self.block)), weights[k])
+            store(filtered, x, total)
 
 
 @inline
 def filter_down(self: Blur, count: int) -> None:
     """The rows of the strip take turns, so that what one has loaded is still in the cache for the next."""
     radius, weights, rows, width = self.y_radius, self.y_weights, self.rows + self.y_radius, self.width
-    central, bias = splat(weights[0], self.real, LANES), splat(self.bias, self.real, LANES)
-    out, row_size = pointer(self.strip, self.item), self.channels * self.pitch
+    out, row_size, central = pointer(self.strip, self.item), self.channels * self.pitch, weights[0]
+    bias = 128 + (self.x_radius + radius + 2 >> 1)  # half a level to round, and what the products lost on average
     for c in range(self.channels):
-        for x in range(c * self.pitch, c * self.pitch + width, REGISTER):
+        for x in range(c * self.pitch, c * self.pitch + width, self.block):
             for r in range(count):
-                totals = first_taps(pointer(rows[r], self.real) + x, central, bias)
+                total = weighed(load(pointer(rows[r], self.real), x, self.block), central)
                 for k in range(1, radius + 1):
                     above, below = pointer(rows[r - k], self.real), pointer(rows[r + k], self.real)
-                    totals = add_taps(totals, above + x, below + x, splat(weights[k], self.real, LANES))
-                store(out, r * row_size + x, as_items(join(*totals), self.item))
+                    total += weighed(paired(load(above, x, self.block), load(below, x, self.block)), weights[k])
+                store(out, r * row_size + x, narrowed(total, bias))
 
 
 @stage

@@ -3,16 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from .resample import slot_of
 from .stage import STRIP, Stage, allocate, out_of_memory, source_of
 from .toolchain.compiler import inline
-from .toolchain.instructions import levels
-from .toolchain.operations import Value, operation
 from .toolchain.pointers import pointer
 from .toolchain.records import STATE, Int64s
-from .toolchain.vectors import convert, part
 
 
 class Stencil(Stage):
@@ -40,9 +36,3 @@ def prepare_ring(self: Any, radius: int, row_size: int) -> bool:
 @inline
 def ring_row(self: Any, row: int) -> int:
     return int(slot_of(self, row // STRIP) + row % STRIP * (self.slot_size // STRIP))
-
-
-@operation
-def as_items(floats: Value, dtype: Any) -> Value:
-    """Four registers of floats as `dtype`: the same floats, or levels, truncated and clamped."""
-    return levels(*(convert(part(floats, i, 4), types.int32) for i in range(4))) if dtype == types.uint8 else floats

@@ -3,16 +3,20 @@
 import functools
 import math
 
+import numpy as np
+
 from ..core.arithmetic.values import ROUND
-from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
+from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType
 from ..core.pixels import Constants, Pixels
 from ..cpu_kernels.blur import blur
 from ..cpu_kernels.sharpen import sharpen
+from ..cpu_kernels.target import REGISTER
 from .primitive import Primitive, Region, Stages, lowers
 from .values import cast
 
 _REACH = {UINT8: 4.7, FLOAT32: 6.0, FLOAT64: 9.0}
-"""In deviations. A tap beyond weighs under 2e-5 of the central one for levels, and under the last bit for floats."""
+"""In deviations. A tap beyond that weighs less than the last bit of the sums."""
+_MOST_FIXED_POINT_TAPS = 128  # each adds its rounding error
 
 
 class Blur(Primitive):
@@ -45,14 +49,17 @@ def _gaussian(size: int, sigma: float, dtype: DType) -> Constants:
     radius = min(size // 2, int(_REACH[dtype] * sigma))
     weights = [math.exp(-0.5 * (k / sigma) ** 2) for k in range(radius + 1)]
     total = 2 * sum(weights) - 1
-    return Constants(real_dtype(dtype).array([weight / total for weight in weights]))
+    if dtype is not UINT8:
+        return Constants(np.array([weight / total for weight in weights], dtype.numpy))
+    pairs = [pair for weight in weights[1:] if (pair := round(weight * 2**17 / total))]
+    return Constants(np.array([min(2**16 - sum(pairs), 2**16 - 1), *pairs], np.uint16))
 
 
 def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y_sigma: float) -> Pixels:
     dtype = pixels.dtype
-    if dtype not in _REACH:
-        working = cast(pixels, UINT8 if dtype is BOOL else real_dtype(dtype))
-        return cast(gaussian_blurred(working, x_size, y_size, x_sigma, y_sigma), dtype, ROUND)
+    if dtype not in _REACH or (dtype is UINT8 and x_size + y_size > _MOST_FIXED_POINT_TAPS):
+        blurred = gaussian_blurred(cast(pixels, real_dtype(dtype)), x_size, y_size, x_sigma, y_sigma)
+        return cast(cast(blurred, UINT8, ROUND) if dtype is BOOL else blurred, dtype, ROUND)
     return Blur(pixels, _gaussian(y_size, y_sigma, dtype), _gaussian(x_size, x_sigma, dtype))
 
 
@@ -77,9 +84,9 @@ def _with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: in
 @lowers(Blur)
 def _blur(self: Blur, region: Region, stages: Stages) -> Region:
     radii = len(self.y_weights.values) - 1, len(self.x_weights.values) - 1
-    read, real = _with_neighbours(self.source, region, *radii), real_dtype(self.dtype)
-    fields = *radii, self.y_weights.address, self.x_weights.address, 0.5 if self.dtype is UINT8 else 0.0
-    pack = blur[self.dtype.name, real.name, real.itemsize]
+    read, real = _with_neighbours(self.source, region, *radii), UINT16 if self.dtype is UINT8 else self.dtype
+    fields = *radii, self.y_weights.address, self.x_weights.address
+    pack = blur[self.dtype.name, real.name, real.itemsize, 4 * REGISTER // real.itemsize]
     stages.append(pack(self.channels, region[2], region[3], region[0] - read[0], region[1] - read[1], *fields))
     return read
 

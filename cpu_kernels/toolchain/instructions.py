@@ -224,3 +224,25 @@ def look_up(table: Value, indices: Value) -> Value:
             low, high = map(bit_xor, (low, high), (_x86("pshuf.b", types.uint8, row, within) for row in rows))
             within = subtract(within, 16)
     return where(less(view(indices, types.int8), 0), high, low)
+
+
+def _on_words(name: str, left: Value, right: Value) -> Value:
+    count = 2 * left.lanes // REGISTER
+    return join(*(_x86(name, types.uint16, part(left, i, count), part(right, i, count)) for i in range(count)))
+
+
+@operation
+def high_product(words: Value, factor: Value) -> Value:
+    """words * factor >> 16, for whole registers of uint16 and one factor."""
+    if _X86:
+        return _on_words("pmulhu.w", words, splat(factor, types.uint16, words.lanes))
+    return convert(shift_right(multiply(convert(words, types.uint32), factor), 16), types.uint16)
+
+
+@operation
+def mean_of_two(left: Value, right: Value) -> Value:
+    """Rounded up, for whole registers of uint16."""
+    if _X86:
+        return _on_words("pavg.w", left, right)
+    total = add(convert(left, types.uint32), convert(right, types.uint32))
+    return convert(shift_right(add(total, 1), 1), types.uint16)

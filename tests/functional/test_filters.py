@@ -50,7 +50,20 @@ def test_blur_keeps_the_mode(mode):
     image = pil_image(mode, 12, 17)
     result = F.gaussian_blur(image, 3)
     assert result.mode == mode
-    assert_same(result, reference.gaussian_blur(as_chw(image), 3), 1e-6)
+    assert_same(result, F.gaussian_blur(as_chw(image), 3))
+
+
+@pytest.mark.parametrize("size", [1, 5, 23, 63, 65])
+def test_blur_keeps_every_flat_level(size):
+    image = torch.arange(256, dtype=torch.uint8).view(256, 1, 1).expand(256, 33, 33)
+    for sigma in (0.1, 0.7, 2, 1e9):
+        assert_same(F.gaussian_blur(image, size, sigma), image)
+
+
+@pytest.mark.parametrize("size", [[127, 1], [63, 63], [141, 31]])
+def test_long_blurs_match_torchvision(size):
+    image = noise(1, 40, 80, extremes=True)
+    assert_same(F.gaussian_blur(image, size, 30), reference.gaussian_blur(image, size, 30), 1)
 
 
 def test_an_infinite_pixel_does_not_spread_through_taps_of_no_weight():
