@@ -17,6 +17,7 @@ from ..functional.mixtures import mixture
 from ..functional.pillow_effects import add_to_shadows, affine_from_centre, box_gaussian_blur
 from ..transforms.base import Transform
 from ..transforms.branching import Selection, checked_weights
+from ..transforms.policies import load_kernels
 from ..transforms.sample import Params
 from .global_random import numpy_random, python_random
 from .timm_steps import checked_interpolations, pick_interpolation
@@ -130,6 +131,7 @@ class TimmOperation(Transform):
     def transform(self, inpt: Any, params: Params) -> Any:
         if inpt.pixels.dtype is not UINT8:
             raise TypeError(f"timm's {self.name} needs an image of 8-bit levels, got dtype {inpt.pixels.dtype}")
+        load_kernels(UINT8, inpt.pixels.channels, "bicubic")
         if self.name in _EFFECTS:
             return _EFFECTS[self.name][1](inpt, params["amount"])
         matrix = _WARPS[self.name][1](params["amount"], *inpt._size())

@@ -1,5 +1,6 @@
 """Augmentation policies: each draws a short list of named operations with magnitudes, and runs them."""
 
+import contextlib
 import enum
 import functools
 import math
@@ -11,9 +12,11 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.arguments import Fill
+from ..core.dtypes import DType
 from ..core.interpolation import Interpolation, stored_interpolation
 from ..core.roles import GEOMETRY, PICTURES, VIDEO
-from ..engine.border import adjust_input
+from ..engine.border import adjust_input, tag
+from ..engine.evaluation import in_memory, watch
 from ..engine.tagged import TaggedArray
 from ..functional.mixtures import mixture
 from . import draws
@@ -52,6 +55,19 @@ _OPERATIONS: dict[str, Callable[[Any, float, Interpolation, Fill], Any]] = {
     "Equalize": lambda image, *_: F.equalize(image),
     "Invert": lambda image, *_: F.invert(image),
 }
+
+
+@functools.cache
+def load_kernels(dtype: DType, channels: int, interpolation: Interpolation) -> None:
+    """Run every operation once on a tiny image, so that no later draw has to compile a kernel."""
+    image = tag(torch.zeros(channels, 8, 8, dtype=dtype.torch, device="cpu"))
+    watcher, watch.on_call = watch.on_call, None
+    try:
+        for name, operation in _OPERATIONS.items():
+            with contextlib.suppress(TypeError, ValueError):  # the draw that reaches it will say what is wrong
+                in_memory(operation(image, 0.7 if name == "Solarize" else 1.7, interpolation, None).pixels)
+    finally:
+        watch.on_call = watcher
 
 
 def between(first: float, last: float) -> Bins:
@@ -128,6 +144,7 @@ class Policy(Transform):
         return self._operation(space, tuple(space)[draws.below(len(space))], count, size, level)
 
     def _apply_operations(self, image: TaggedArray, operations: Sequence[Sequence[Any]]) -> TaggedArray:
+        load_kernels(image.pixels.dtype, image.pixels.channels, self.interpolation)
         fill = fill_for(image, self.fill)
         for name, magnitude in operations:
             if name not in self._operations:

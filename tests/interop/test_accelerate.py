@@ -45,7 +45,8 @@ def test_every_class_is_replaced_and_draws_the_same(module, name, tmp_path):
         (result, states), (expected, expected_states) = run(seed, ours, image), run(seed, theirs, image)
         assert states == expected_states
         assert_same_results(run(seed, loaded, image)[0], result)
-        if module is v2:  # whose pixels have tests of their own
+        # v2's pixels have tests of their own. Those two warps blend their fill twice in torchvision.
+        if module is v2 or name in ("ElasticTransform", "RandomPerspective"):
             assert_same_results(result, run(seed, example(T, name)[0], image)[0])
         elif name not in V1_POLICIES:
             floats = isinstance(expected, torch.Tensor) and expected.is_floating_point()
