@@ -10,9 +10,9 @@ from PIL import Image
 
 from pixmill import transforms
 
-from .inputs import CONTAINERS, NUMPY
+from .inputs import CONTAINERS, NUMPY, PIL
 from .report import print_header, print_row
-from .targets import TORCHVISION_BEST, Column, Verdict
+from .targets import TIMM, TORCHVISION_BEST, Column, Verdict
 from .timing import Contestant, seconds_per_image
 from .workloads import WORKLOADS, Workload
 
@@ -24,7 +24,9 @@ def compare(
     names: Sequence[str], photos: Sequence[Image.Image], peers: Mapping[str, ModuleType], passes: int
 ) -> list[Verdict]:
     columns = OURS + [
-        column for column in (*TORCHVISION_BEST.columns, ALBUMENTATIONS, OPENCV) if column.library in peers
+        column
+        for column in (*TORCHVISION_BEST.columns, ALBUMENTATIONS, OPENCV, *TIMM.columns)
+        if column.library in peers
     ]
     print_header(
         "Microseconds an image",
@@ -34,6 +36,9 @@ def compare(
     verdicts = []
     for name in names:
         workload = WORKLOADS[name]
+        if workload.timm and "timm" not in peers:
+            verdicts += [verdict for target in workload.targets for verdict in target.verdicts(name, {})]
+            continue
         seconds = seconds_per_image(_contestants(workload, workload.inputs.by_container(photos), peers), passes)
         print_row([name, *(f"{seconds[column] * 1e6:.1f}" if column in seconds else "" for column in columns)])
         verdicts += [verdict for target in workload.targets for verdict in target.verdicts(name, seconds)]
@@ -44,7 +49,7 @@ def _contestants(
     workload: Workload, images: Mapping[str, list[Any]], peers: Mapping[str, ModuleType]
 ) -> dict[Column, Contestant]:
     modules = dict.fromkeys(OURS, transforms)
-    if "torchvision" in peers:
+    if "torchvision" in peers and not workload.timm:
         modules |= dict.fromkeys(TORCHVISION_BEST.columns, importlib.import_module("torchvision.transforms.v2"))
     contestants = {
         column: Contestant(workload.build(module), images[column.container])
@@ -58,4 +63,6 @@ def _contestants(
         )
     if workload.opencv and (cv2 := peers.get("OpenCV")):
         contestants[OPENCV] = Contestant(partial(workload.opencv, cv2), images[NUMPY])
+    if workload.timm:
+        contestants[TIMM.columns[0]] = Contestant(workload.timm(), images[PIL])
     return contestants

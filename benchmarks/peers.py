@@ -4,7 +4,7 @@ import importlib
 import os
 from types import ModuleType
 
-MODULES = {"torchvision": "torchvision", "albumentations": "albumentations", "OpenCV": "cv2"}
+MODULES = {"torchvision": "torchvision", "albumentations": "albumentations", "OpenCV": "cv2", "timm": "timm"}
 
 
 def load_peers() -> dict[str, ModuleType]:

@@ -29,6 +29,7 @@ class Baseline(NamedTuple):
 TORCHVISION_PIL = Baseline("torchvision on PIL", (Column("torchvision", PIL),))
 TORCHVISION_BEST = Baseline("torchvision's best", tuple(Column("torchvision", c) for c in (PIL, CHW, CHANNELS_LAST)))
 ALBUMENTATIONS = Baseline("albumentations", (Column("albumentations", NUMPY),))
+TIMM = Baseline("timm", (Column("timm", PIL),))
 # Bare OpenCV is shown for scale. It is no transform library, so no target counts it.
 BEST_PEER = Baseline("the best peer", TORCHVISION_BEST.columns + ALBUMENTATIONS.columns)
 

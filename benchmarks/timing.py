@@ -1,18 +1,27 @@
 """Times several contestants in turn, so that a slow spell of the machine falls on all of them."""
 
+import random
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 
 Key = TypeVar("Key")
 
 
+def seed_global_generators(seed: int) -> None:
+    """timm draws from all three."""
+    torch.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+
+
 class Contestant(NamedTuple):
     call: Callable[[Any], Any]
     images: Sequence[Any]
-    seed: Callable[[int], Any] = torch.manual_seed
+    seed: Callable[[int], Any] = seed_global_generators
 
 
 def seconds_per_image(contestants: Mapping[Key, Contestant], passes: int) -> dict[Key, float]:

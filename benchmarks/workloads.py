@@ -1,5 +1,6 @@
 """The rows of the main table, each with its targets. To add one, add an entry to WORKLOADS."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import ModuleType
@@ -9,8 +10,10 @@ import numpy as np
 import torch
 from PIL import Image
 
+import pixmill
+
 from .inputs import CHANNELS_LAST, CHW, FLOAT_PHOTOS, NUMPY, PHOTOS, PIL, THUMBNAILS, TWELVE_MEGAPIXELS, Inputs
-from .targets import BEST_PEER, TORCHVISION_BEST, TORCHVISION_PIL, Target
+from .targets import ALBUMENTATIONS, BEST_PEER, TIMM, TORCHVISION_BEST, TORCHVISION_PIL, Target
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
@@ -22,6 +25,7 @@ class Workload:
     opencv: Callable[[ModuleType, np.ndarray], Any] | None = None
     inputs: Inputs = PHOTOS
     targets: tuple[Target, ...] = ()
+    timm: Callable[[], Callable[[Any], Any]] | None = None  # If given, this is the only peer, and `build` needs timm.
 
 
 def normalized(T: ModuleType, *steps: Any) -> Callable[[Any], Any]:
@@ -51,6 +55,13 @@ def resize(pillow_filter: int, opencv_filter: int) -> Workload:
     )
 
 
+def timm_recipe(**options: Any) -> Workload:
+    def theirs() -> Callable[[Any], Any]:
+        return importlib.import_module("timm.data").create_transform(224, interpolation="bicubic", **options)
+
+    return Workload(lambda T: pixmill.accelerate(theirs()), targets=(Target(5, TIMM, (PIL, NUMPY)),), timm=theirs)
+
+
 WORKLOADS = {
     "train": Workload(
         lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
@@ -68,6 +79,35 @@ WORKLOADS = {
         inputs=THUMBNAILS,
         targets=(Target(8, TORCHVISION_PIL, (PIL,)), Target(2, BEST_PEER)),
     ),
+    "simclr": Workload(
+        lambda T: normalized(
+            T,
+            *(T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
+            T.RandomApply([T.ColorJitter(0.4, 0.4, 0.4, 0.1)], 0.8),
+            T.RandomGrayscale(0.2),
+            T.RandomApply([T.GaussianBlur(23)], 0.5),
+        ),
+        albumentations=lambda A: albumentations_normalized(
+            A,
+            *(A.RandomResizedCrop((224, 224)), A.HorizontalFlip()),
+            A.ColorJitter(0.4, 0.4, 0.4, 0.1, p=0.8),
+            A.ToGray(p=0.2),
+            A.GaussianBlur((23, 23), (0.1, 2.0), p=0.5),
+        ),
+        targets=(Target(15, TORCHVISION_BEST, (PIL, NUMPY)), Target(1.5, ALBUMENTATIONS, (PIL, NUMPY))),
+    ),
+    "randaugment": Workload(
+        lambda T: T.Compose(
+            [
+                *(T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
+                *normalized(T, T.RandAugment(interpolation=T.InterpolationMode.BILINEAR)).transforms,
+                T.RandomErasing(0.25),
+            ]
+        ),
+        targets=(Target(5, TORCHVISION_BEST, (PIL, NUMPY)),),
+    ),
+    "timm-eval": timm_recipe(),
+    "timm-train": timm_recipe(is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.25, re_mode="pixel"),
     "resize-bilinear": resize(pillow_filter=2, opencv_filter=1),
     "resize-bicubic": resize(pillow_filter=3, opencv_filter=2),
 }
