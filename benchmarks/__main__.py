@@ -9,6 +9,7 @@ import torch
 from pixmill.cli.photos import find_photos, open_rgb
 
 from .comparison import compare
+from .functions import measure_functions
 from .memory import measure_memory
 from .peers import load_peers
 from .report import print_machine, print_verdicts
@@ -16,7 +17,7 @@ from .scaling import measure_scaling
 from .startup import measure_startup
 from .workloads import WORKLOADS
 
-ROWS = [*WORKLOADS, "scaling", "startup", "memory"]
+ROWS = [*WORKLOADS, "functions", "scaling", "startup", "memory"]
 
 
 def main() -> None:
@@ -44,6 +45,8 @@ def main() -> None:
     verdicts = []
     if workloads := [row for row in rows if row in WORKLOADS]:
         verdicts += compare(workloads, photos, peers, arguments.passes)
+    if "functions" in rows:
+        verdicts += measure_functions(photos, peers, arguments.passes)
     if "scaling" in rows:
         verdicts += measure_scaling(photos, arguments.passes)
     if "startup" in rows:

@@ -62,6 +62,16 @@ def timm_recipe(**options: Any) -> Workload:
     return Workload(lambda T: pixmill.accelerate(theirs()), targets=(Target(5, TIMM, (PIL, NUMPY)),), timm=theirs)
 
 
+def blur(size: int, sigma: float) -> Workload:
+    return Workload(
+        lambda T: T.GaussianBlur(size, sigma),
+        albumentations=lambda A: [A.GaussianBlur((size, size), (sigma, sigma), p=1)],
+        opencv=lambda cv2, pixels: cv2.GaussianBlur(pixels, (size, size), sigma),
+        inputs=Inputs(limit=32),  # torchvision takes tens of milliseconds for each
+        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(1, ALBUMENTATIONS, (PIL, NUMPY))),
+    )
+
+
 WORKLOADS = {
     "train": Workload(
         lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
@@ -110,6 +120,8 @@ WORKLOADS = {
     "timm-train": timm_recipe(is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.25, re_mode="pixel"),
     "resize-bilinear": resize(pillow_filter=2, opencv_filter=1),
     "resize-bicubic": resize(pillow_filter=3, opencv_filter=2),
+    "blur5": blur(5, 1.0),
+    "blur23": blur(23, 2.0),
 }
 WORKLOADS |= {
     "resize-float32": replace(WORKLOADS["resize-bilinear"], inputs=FLOAT_PHOTOS, targets=()),
