@@ -185,7 +185,7 @@ def tensor_container(kind: type, ndim: int, layout: str | None = None, channels_
     )
 
 
-def _check_readable(tensor: torch.Tensor) -> None:
+def check_readable(tensor: torch.Tensor) -> None:
     if tensor.requires_grad:
         raise ValueError("pixmill has no gradients, and this tensor has requires_grad=True; pass tensor.detach()")
     if not tensor.is_cpu:
@@ -197,7 +197,7 @@ def _check_readable(tensor: torch.Tensor) -> None:
 
 
 def _open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
-    _check_readable(tensor)
+    check_readable(tensor)
     if tensor.is_neg():
         tensor = tensor.resolve_neg()
     dtype = BY_TORCH.get(tensor.dtype) or dtype_of(tensor.dtype, "the image's dtype")

@@ -4,6 +4,7 @@ import numpy as np
 import PIL.Image
 import torch
 
+from .annotations import Boxes, KeyPoints, Mask
 from .tensor_image import Image
 
 PLAIN, IMAGE, VIDEO, MASK, BOXES, KEYPOINTS = "plain", "image", "video", "mask", "boxes", "keypoints"
@@ -13,9 +14,11 @@ OTHER = "other"
 
 PICTURES = frozenset({PLAIN, IMAGE, VIDEO})
 RASTERS = PICTURES | {MASK}
-GEOMETRY = RASTERS | {BOXES, KEYPOINTS}
+ANNOTATIONS = frozenset({MASK, BOXES, KEYPOINTS})
+GEOMETRY = PICTURES | ANNOTATIONS
 
 _OURS = {PIL.Image.Image: IMAGE, Image: IMAGE, torch.Tensor: PLAIN, np.ndarray: PLAIN}
+_OURS |= {Mask: MASK, Boxes: BOXES, KeyPoints: KEYPOINTS}
 _TORCHVISION = {
     "Image": IMAGE,
     "Video": VIDEO,

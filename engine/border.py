@@ -9,16 +9,24 @@ import numpy as np
 import PIL.Image
 import torch
 
+from ..core.annotations import Mask
 from ..core.arguments import check_device
 from ..core.containers import open_array, open_tensor
 from ..core.layouts import check_layout
+from ..core.mask_container import MaskContainer
 from ..core.pillow import open_pillow
 from ..core.pixels import Memory
-from ..core.roles import RASTERS, ROLE_OF_TYPE
+from ..core.roles import ANNOTATIONS, BOXES, KEYPOINTS, RASTERS, ROLE_OF_TYPE
+from .coordinates import TaggedBoxes, TaggedKeyPoints, tag_boxes, tag_keypoints
 from .tagged import TaggedArray
 from .user_kernels import KERNELS, stand_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+TAGGED = frozenset({TaggedArray, TaggedBoxes, TaggedKeyPoints})
+
+
+def role_of(leaf: Any) -> str:
+    return leaf.container.role if type(leaf) in TAGGED else ROLE_OF_TYPE[type(leaf)]
 
 
 def memory_of(value: Any, layout: str | None) -> Memory:
@@ -31,15 +39,35 @@ def memory_of(value: Any, layout: str | None) -> Memory:
     raise TypeError(f"the input must be a PIL image, a torch tensor or a NumPy array, got {type(value).__name__}")
 
 
-def tag(value: Any, layout: str | None = None) -> TaggedArray:
-    """`value` as a tagged array, without a copy."""
+def tag(value: Any, layout: str | None = None) -> Any:
+    """`value` as a tagged array, or as tagged coordinates, without a copy."""
+    role = ROLE_OF_TYPE[type(value)]
+    if role in ANNOTATIONS:
+        if role is BOXES:
+            return tag_boxes(value, value.format, value.canvas_size, getattr(value, "clamping_mode", "soft"))
+        if role is KEYPOINTS:
+            return tag_keypoints(value, value.canvas_size)
+        if isinstance(value, Mask):
+            usual = "HW" if isinstance(value.data, PIL.Image.Image) or value.data.ndim < 3 else "CHW"
+            memory = memory_of(value.data, value.layout or usual)
+            return TaggedArray(memory, MaskContainer(memory.container, value))
     memory = memory_of(value, layout)
     return TaggedArray(memory, memory.container)
 
 
+def tagged(value: Any, layout: str | None = None) -> Any:
+    """`value`, tagged if it is not yet."""
+    return value if type(value) in TAGGED else tag(value, layout)
+
+
+def like_input(inpt: Any, result: Any) -> Any:
+    """A tagged `result`, left so only if `inpt` came so."""
+    return result if type(inpt) in TAGGED else result._deliver()
+
+
 def untag(result: Any) -> Any:
     """`result` with each tagged array in it computed and back in its container."""
-    if type(result) is TaggedArray:
+    if type(result) in TAGGED:
         return result._deliver()
     if type(result) in (tuple, list):
         return type(result)(map(untag, result))
@@ -88,7 +116,7 @@ def adjust_input(function: Function) -> Function:
                 check_device(device)
             if not args and first in kwargs:
                 args = (kwargs.pop(first),)
-        if not args or type(args[0]) is TaggedArray:
+        if not args or type(args[0]) in TAGGED:
             return function(*args, **kwargs)
         if KERNELS and (kernel := stand_in(adjusted, type(args[0]))) is not None:
             return kernel(*args, **kwargs)

@@ -71,7 +71,8 @@ def resampled(
         )
     mode, kind = container.mode, _FILTERS.get(interpolation)
     if kind is None or mode in UNBLENDABLE_MODES or container.role is MASK:
-        return Nearest(pixels, height, width, centred=mode is not None or interpolation == "nearest-exact")
+        as_pillow = mode is not None and container.role is not MASK  # a mask is the same in every container
+        return Nearest(pixels, height, width, centred=as_pillow or interpolation == "nearest-exact")
     if mode in STRAIGHT_ALPHA_MODES:
         return WeighByAlpha(_filtered(WeighByAlpha(pixels, True), height, width, kind, True), False)
     return _filtered(pixels, height, width, kind, antialias or mode is not None)

@@ -4,17 +4,27 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 """
 
 from ..core.interpolation import InterpolationMode
+from . import per_type
 from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
+from .coordinates import (
+    clamp_bounding_boxes,
+    clamp_keypoints,
+    convert_bounding_box_format,
+    sanitize_bounding_boxes,
+    sanitize_keypoints,
+)
 from .degradation import gaussian_noise, jpeg
-from .dispatch import is_pure_tensor, register_kernel, variants
+from .dispatch import is_pure_tensor, register_kernel
 from .erasing import erase
 from .filters import adjust_sharpness, gaussian_blur
 from .multi_crop import five_crop, ten_crop
+from .per_type import *  # noqa: F403
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_image_size, get_num_channels, get_num_frames, get_size
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
 from .values import convert_image_dtype, normalize, to_dtype
+from .video import uniform_temporal_subsample
 from .warps import affine, elastic, elastic_transform, perspective, rotate
 from .windows import center_crop, crop, horizontal_flip, pad, vertical_flip
 
@@ -32,6 +42,9 @@ __all__ = [
     "affine",
     "autocontrast",
     "center_crop",
+    "clamp_bounding_boxes",
+    "clamp_keypoints",
+    "convert_bounding_box_format",
     "convert_image_dtype",
     "crop",
     "elastic",
@@ -64,6 +77,8 @@ __all__ = [
     "resized_crop",
     "rgb_to_grayscale",
     "rotate",
+    "sanitize_bounding_boxes",
+    "sanitize_keypoints",
     "solarize",
     "ten_crop",
     "to_dtype",
@@ -71,10 +86,8 @@ __all__ = [
     "to_image",
     "to_pil_image",
     "to_tensor",
+    "uniform_temporal_subsample",
     "vertical_flip",
     "vflip",
 ]
-
-_VARIANTS = variants(globals())
-globals().update(_VARIANTS)
-__all__ += list(_VARIANTS)
+__all__ += per_type.__all__

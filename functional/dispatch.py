@@ -1,6 +1,5 @@
-"""torchvision's names for a function on one type of input, and users' kernels for types of their own."""
+"""Telling types of input apart, and users' kernels for types of their own."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,37 +11,6 @@ from ..engine.user_kernels import KERNELS
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 _PACKAGE = __name__.rpartition(".")[0]
-
-_FOR_BOTH = """
-    adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation adjust_sharpness affine autocontrast
-    center_crop crop elastic equalize erase five_crop gaussian_blur gaussian_noise get_dimensions get_num_channels
-    get_size horizontal_flip invert jpeg normalize pad permute_channels perspective posterize resize resized_crop rotate
-    solarize ten_crop to_dtype vertical_flip
-"""
-_VARIANTS = {"image": _FOR_BOTH + "grayscale_to_rgb rgb_to_grayscale", "video": _FOR_BOTH + "get_num_frames"}
-
-
-def _variant(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
-    """`function`, with `kind` after its name and as the name of its first parameter."""
-
-    def variant(*args: Any, **kwargs: Any) -> Any:
-        if not args and kind in kwargs:
-            args = (kwargs.pop(kind),)
-        return function(*args, **kwargs)
-
-    signature = inspect.signature(function)
-    first, *rest = signature.parameters.values()
-    variant.__signature__ = signature.replace(parameters=[first.replace(name=kind), *rest])  # type: ignore[attr-defined]
-    variant.__name__ = variant.__qualname__ = f"{function.__name__}_{kind}"
-    variant.__module__, variant.__doc__ = _PACKAGE, function.__doc__
-    return variant
-
-
-def variants(functions: dict[str, Any]) -> dict[str, Callable[..., Any]]:
-    """`resize_image`, `resize_video` and so on. Each takes whatever its function takes."""
-    return {
-        f"{name}_{kind}": _variant(functions[name], kind) for kind, names in _VARIANTS.items() for name in names.split()
-    }
 
 
 def is_pure_tensor(inpt: Any) -> bool:

@@ -8,7 +8,7 @@ from ..core import arguments
 from ..core.arguments import MAX_SIDE
 from ..core.arithmetic.geometry import scaled_size
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
-from ..core.roles import MASK
+from ..core.roles import MASK, PICTURES
 from ..engine.border import adjust_input
 from .windows import crop
 
@@ -59,7 +59,7 @@ def resize(
     array([[46, 27]], dtype=uint8)
     """
     name = interpolation_name(interpolation)
-    if not arguments.flag("antialias", antialias):
+    if not arguments.flag("antialias", antialias) and inpt.container.role in PICTURES:
         if inpt.container.mode is None and name == "lanczos":
             raise ValueError(f"interpolation 'lanczos' needs antialias=True, got {antialias}")
         if inpt.container.mode is not None and antialias is False:

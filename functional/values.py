@@ -8,9 +8,11 @@ import numpy as np
 import torch
 
 from ..core import arguments
+from ..core.containers import ArrayContainer
 from ..core.dtypes import BOOL, BY_TORCH, FLOAT16, FLOAT32, FLOAT64, DType, dtype_of
+from ..core.mask_container import MaskContainer
 from ..core.pixels import Constants, Pixels
-from ..core.roles import MASK
+from ..core.roles import ANNOTATIONS, MASK
 from ..engine.border import adjust_input
 from ..engine.in_place import overwrite
 from ..engine.tagged import TaggedArray
@@ -51,21 +53,35 @@ def rescaled(pixels: Pixels, dtype: DType) -> Pixels:
     return Shift(cast(pixels, dtype), bits) if bits > 0 else cast(Shift(pixels, bits), dtype)
 
 
+def _annotation_as(inpt: Any, dtype: DType) -> Any:
+    if inpt.container.mode is not None:  # few dtypes have a PIL mode, so such a mask becomes an array
+        pixels = cast(inpt.pixels, BOOL) if inpt.container.mode == "1" else inpt.pixels
+        inpt = TaggedArray(pixels, MaskContainer(ArrayContainer(inpt.container.layout), inpt.container.like))
+    container = inpt.container
+    if container.native_dtype(dtype) is None or (dtype is BOOL and container.role is not MASK):
+        raise TypeError(f"the {container.role} in a {container.kind.__name__} cannot be converted to dtype {dtype}")
+    if container.role is MASK:
+        return TaggedArray(cast(inpt.pixels, dtype), container)
+    return inpt._with(inpt.values, dtype=dtype)
+
+
 @adjust_input
 def to_dtype(inpt: Any, dtype: torch.dtype = torch.float, scale: bool = False) -> Any:
     """Convert to a torch or NumPy dtype. With `scale`, the range follows: 255 in uint8 is 1.0 in floats.
 
-    A float outside an integer dtype's range gives the nearest end. Masks are never scaled.
+    A float outside an integer dtype's range gives the nearest end. Annotations are never scaled.
 
     >>> F.to_dtype(torch.tensor([[0, 51, 255]], dtype=torch.uint8), torch.float32, scale=True)
     tensor([[0.0000, 0.2000, 1.0000]])
     """
     container = inpt.container
     target = (type(dtype) is torch.dtype and BY_TORCH.get(dtype)) or dtype_of(dtype)
+    if container.role in ANNOTATIONS:
+        return _annotation_as(inpt, target)
     if container.mode is not None or container.native_dtype(target) is None:
         held_in = "PIL image" if container.mode else "NumPy array"
         raise TypeError(f"a {held_in} cannot be converted to dtype {target}; make it a tensor with ToImage first")
-    convert = rescaled if arguments.flag("scale", scale) and container.role is not MASK else cast
+    convert = rescaled if arguments.flag("scale", scale) else cast
     return TaggedArray(convert(inpt.pixels, target), container)
 
 

@@ -11,21 +11,6 @@ from pixmill import functional as F
 from pixmill import transforms as T
 from support import assert_same, noise
 
-_GEOMETRIC = "affine center_crop crop elastic horizontal_flip pad perspective resize resized_crop rotate vertical_flip"
-NOT_YET = {
-    # Boxes and keypoints
-    *("ClampBoundingBoxes", "ConvertBoundingBoxFormat", "RandomIoUCrop", "SanitizeBoundingBoxes", "SetClampingMode"),
-    *("clamp_bounding_boxes", "convert_bounding_box_format", "get_bounding_boxes", "sanitize_bounding_boxes"),
-    *("ClampKeyPoints", "SanitizeKeyPoints", "clamp_keypoints", "get_keypoints", "sanitize_keypoints"),
-    # The functions' variants for those and for masks
-    *(
-        f"{name}_{kind}"
-        for name in [*_GEOMETRIC.split(), "get_size"]
-        for kind in ("bounding_boxes", "keypoints", "mask")
-    ),
-    # Batches and clips
-    *("CutMix", "MixUp", "UniformTemporalSubsample", "uniform_temporal_subsample", "uniform_temporal_subsample_video"),
-}
 PUBLIC = [
     pytest.param(ours, theirs, name, id=name)
     for ours, theirs in ((T, v2), (F, v2.functional))
@@ -54,9 +39,6 @@ def assert_same_signature(ours, theirs):
 
 @pytest.mark.parametrize(("ours", "theirs", "name"), PUBLIC)
 def test_name_and_signature(ours, theirs, name):
-    if name in NOT_YET:
-        assert not hasattr(ours, name), "take it out of NOT_YET"
-        return
     assert name in ours.__all__
     ours, theirs = getattr(ours, name), getattr(theirs, name)
     if isinstance(theirs, enum.EnumType):
@@ -65,10 +47,6 @@ def test_name_and_signature(ours, theirs, name):
     assert_same_signature(ours, theirs)
     if hasattr(theirs, "get_params"):
         assert_same_signature(ours.get_params, theirs.get_params)
-
-
-def test_only_torchvisions_names_wait():
-    assert {case.id for case in PUBLIC} >= NOT_YET
 
 
 def test_a_variant_is_its_function():

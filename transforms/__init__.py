@@ -19,16 +19,28 @@ from .colour import (
 )
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
+from .coordinates import (
+    ClampBoundingBoxes,
+    ClampKeyPoints,
+    ConvertBoundingBoxFormat,
+    SetClampingMode,
+    get_bounding_boxes,
+    get_keypoints,
+)
 from .degradation import JPEG, GaussianNoise, RandomErasing
 from .filters import GaussianBlur, RandomAdjustSharpness
+from .iou_crop import RandomIoUCrop
 from .learned_policies import AutoAugmentPolicy
 from .linear import LinearTransformation
+from .mixing import CutMix, MixUp
 from .multi_crop import FiveCrop, TenCrop
 from .policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
 from .resizing import RandomResizedCrop, Resize
 from .sample import check_type, has_all, has_any, query_chw, query_size
+from .sanitizing import SanitizeBoundingBoxes, SanitizeKeyPoints
 from .values import ConvertImageDtype, Normalize, ToDtype
+from .video import UniformTemporalSubsample
 from .warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
 from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
 
@@ -39,9 +51,13 @@ __all__ = [
     "AutoAugment",
     "AutoAugmentPolicy",
     "CenterCrop",
+    "ClampBoundingBoxes",
+    "ClampKeyPoints",
     "ColorJitter",
     "Compose",
+    "ConvertBoundingBoxFormat",
     "ConvertImageDtype",
+    "CutMix",
     "ElasticTransform",
     "FiveCrop",
     "GaussianBlur",
@@ -52,6 +68,7 @@ __all__ = [
     "Lambda",
     "Letterbox",
     "LinearTransformation",
+    "MixUp",
     "MultiView",
     "Normalize",
     "PILToTensor",
@@ -69,6 +86,7 @@ __all__ = [
     "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomInvert",
+    "RandomIoUCrop",
     "RandomOrder",
     "RandomPerspective",
     "RandomPhotometricDistort",
@@ -81,7 +99,10 @@ __all__ = [
     "RandomVerticalFlip",
     "RandomZoomOut",
     "Resize",
+    "SanitizeBoundingBoxes",
+    "SanitizeKeyPoints",
     "ScaleJitter",
+    "SetClampingMode",
     "TenCrop",
     "ToDtype",
     "ToImage",
@@ -90,8 +111,11 @@ __all__ = [
     "ToTensor",
     "Transform",
     "TrivialAugmentWide",
+    "UniformTemporalSubsample",
     "check_type",
     "functional",
+    "get_bounding_boxes",
+    "get_keypoints",
     "has_all",
     "has_any",
     "query_chw",

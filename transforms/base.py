@@ -11,8 +11,7 @@ import torch
 from ..core.arguments import check_device, probability
 from ..core.layouts import check_layout
 from ..core.roles import FOREIGN, GEOMETRY, PICTURES
-from ..engine.border import tag, with_keywords
-from ..engine.tagged import TaggedArray
+from ..engine.border import tagged, with_keywords
 from ..engine.user_kernels import KERNELS, has_kernels, passing_through
 from . import draws
 from .recording import Player, Record, Recorder
@@ -188,8 +187,8 @@ class Transform(torch.nn.Module):
         leaves, candidates = sample.leaves, sample.candidates()
         places = [i for i in candidates if role_of(leaves[i]) in self._roles]
         for i in places:
-            if type(leaves[i]) is not TaggedArray and not has_kernels(type(leaves[i])):
-                leaves[i] = tag(leaves[i], sample.layout if role_of(leaves[i]) in PICTURES else None)
+            if not has_kernels(type(leaves[i])):
+                leaves[i] = tagged(leaves[i], sample.layout if role_of(leaves[i]) in PICTURES else None)
         params = self._params(sample, [leaves[i] for i in places])
         places += [i for i in candidates if role_of(leaves[i]) is FOREIGN and has_kernels(type(leaves[i]))]
         with passing_through():

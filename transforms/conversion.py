@@ -5,8 +5,10 @@ from typing import Any
 import torch
 
 from .. import functional as F
+from ..core.annotations import Annotation, plain_tensor
 from ..core.containers import TensorContainer
 from ..core.roles import IMAGE, PLAIN, ROLE_OF_TYPE
+from ..engine.border import untag
 from ..engine.tagged import TaggedArray
 from ..functional.conversion import check_mode
 from .base import Transform
@@ -78,17 +80,19 @@ class ToPILImage(Transform):
 
 
 class ToPureTensor(Transform):
-    """Every marked tensor (image, mask, boxes and so on) as a plain one.
+    """Everything that is marked (a tensor as an image, a mask, boxes and so on) as a plain tensor.
 
     >>> type(T.ToPureTensor()(T.ToImage()(torch.zeros(3, 4, 6))))
     <class 'torch.Tensor'>
     """
 
     def transform(self, inpt: Any, params: Params) -> Any:
+        if issubclass(kind_of(inpt), Annotation):
+            return plain_tensor(untag(inpt).data)
         if not _is_tensor(inpt) or ROLE_OF_TYPE[kind_of(inpt)] is PLAIN:
             return inpt
         if type(inpt) is not TaggedArray:
-            return inpt.as_subclass(torch.Tensor)
+            return plain_tensor(untag(inpt))
         container = inpt.container
         return TaggedArray(inpt.pixels, TensorContainer(torch.Tensor, container.layout, container.channels_last))
 

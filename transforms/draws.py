@@ -39,6 +39,9 @@ class _State(threading.local):
 
     def __init__(self) -> None:
         self.cells = _Cells()
+        with torch.inference_mode(False):
+            tensor = torch.empty(2, dtype=torch.float32, device="cpu")
+        self.pair = tensor, tensor.numpy()
 
 
 state = _State()
@@ -65,6 +68,16 @@ def at_most(p: float) -> bool:
     tensor.uniform_(generator=state.generator)
     drawn = value[0]
     return drawn < p if abs(drawn - p) > 0.004 else bool(tensor <= p)
+
+
+def pair() -> Any:
+    """`torch.rand(2)`, as two NumPy scalars of its dtype."""
+    dtype = torch.get_default_dtype()
+    if dtype is not torch.float32:
+        return torch.rand(2, generator=state.generator, device="cpu").double().numpy()
+    tensor, values = state.pair
+    tensor.uniform_(generator=state.generator)
+    return values[0], values[1]
 
 
 def below(count: int) -> int:

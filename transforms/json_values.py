@@ -14,6 +14,7 @@ import numpy as np
 import PIL.Image
 import torch
 
+from ..core.annotations import Boxes, KeyPoints, Mask
 from ..core.dtypes import BY_TORCH
 from ..core.interpolation import InterpolationMode
 from ..core.roles import from_torchvision
@@ -25,7 +26,10 @@ _DTYPES = {str(dtype).removeprefix("torch."): dtype for dtype in BY_TORCH}
 _CLASSES: dict[str, type] = {
     "PIL.Image.Image": PIL.Image.Image,
     "numpy.ndarray": np.ndarray,
+    "pixmill.Boxes": Boxes,
     "pixmill.Image": Image,
+    "pixmill.KeyPoints": KeyPoints,
+    "pixmill.Mask": Mask,
     "torch.Tensor": torch.Tensor,
 }
 _TV_TENSORS = ("BoundingBoxes", "Image", "KeyPoints", "Mask", "TVTensor", "Video")
@@ -98,9 +102,10 @@ def _class(name: str) -> type:
         return _CLASSES[name]
     if "torchvision.tv_tensors" in sys.modules:
         return getattr(sys.modules["torchvision.tv_tensors"], member)
-    if f"pixmill.{member}" not in _CLASSES:  # per-type dicts treat ours and torchvision's as one key
+    ours = f"pixmill.{member.removeprefix('Bounding')}"
+    if ours not in _CLASSES:  # per-type dicts treat ours and torchvision's as one key
         raise ValueError("import torchvision first")
-    return _CLASSES[f"pixmill.{member}"]
+    return _CLASSES[ours]
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {

@@ -10,8 +10,10 @@ import PIL.Image
 import torch
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
-from ..core.roles import GEOMETRY, IMAGE, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE, VIDEO
-from ..engine.border import tag
+from ..core.annotations import Annotation
+from ..core.roles import GEOMETRY, IMAGE, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE, VIDEO
+from ..engine.border import TAGGED, tag
+from ..engine.border import role_of as role_of
 from ..engine.tagged import TaggedArray
 from ..functional.size import get_dimensions, get_size
 from . import draws
@@ -52,13 +54,9 @@ def listening(listener: Listener | None) -> Iterator[None]:
         listened.listener = previous
 
 
-def role_of(leaf: Any) -> str:
-    return leaf.container.role if type(leaf) is TaggedArray else ROLE_OF_TYPE[type(leaf)]
-
-
 def kind_of(leaf: Any) -> type:
     """The class that the caller will get."""
-    return leaf.container.kind if type(leaf) is TaggedArray else type(leaf)
+    return leaf.container.kind if type(leaf) in TAGGED else type(leaf)
 
 
 def is_pil(leaf: Any) -> bool:
@@ -89,12 +87,16 @@ class Sample:
 
     def flatten_leaves(self) -> None:
         """After a step that turned leaves into several. Nothing is computed."""
-        self.become(self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure))
+        self.become(self.assembled())
+
+    def assembled(self) -> Any:
+        """The sample in its structure, with its leaves as they are now."""
+        return self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure)
 
     def compute(self) -> None:
         self.alone = False
         self._follow_layout()
-        self.leaves = [leaf._deliver() if type(leaf) is TaggedArray else leaf for leaf in self.leaves]
+        self.leaves = [leaf._deliver() if type(leaf) in TAGGED else leaf for leaf in self.leaves]
 
     def _follow_layout(self) -> None:
         """A given layout describes the input; after a step such as ToImage, the image has that step's."""
@@ -108,7 +110,7 @@ class Sample:
         if self.alone and self.layout is None:
             return self.leaves[0]._deliver()
         self.compute()
-        return self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure)
+        return self.assembled()
 
     def branches(self, count: int) -> Iterator["Sample"]:
         """Samples that each start from this one. Work that waits is done once, and a PIL image is opened once."""
@@ -144,10 +146,14 @@ class Sample:
         self.compute()
         self.layout = previous
 
-    def candidates(self) -> list[int]:
+    def candidates(self, without: Any = None) -> list[int]:
         """The leaves that steps may change: all that are marked, and the first plain image if none is marked as one."""
         roles = [role_of(leaf) for leaf in self.leaves]
-        plain = (i for i, role in enumerate(roles) if role is PLAIN and self.leaves[i].ndim >= 2)
+        plain = (
+            i
+            for i, role in enumerate(roles)
+            if role is PLAIN and self.leaves[i].ndim >= 2 and self.leaves[i] is not without
+        )
         image = -1 if IMAGE in roles or VIDEO in roles else next(plain, -1)
         return [i for i, role in enumerate(roles) if i == image or role is not PLAIN]
 
@@ -175,11 +181,23 @@ class Sample:
             )
         places = [i for i in candidates if role_of(leaves[i]) in roles]
         for i in places:
-            if type(leaves[i]) is not TaggedArray:
+            if type(leaves[i]) not in TAGGED:
                 leaves[i] = tag(leaves[i], self.layout if role_of(leaves[i]) in PICTURES else None)
-        if roles is GEOMETRY and len(places) < len(leaves):
+        if roles is GEOMETRY and len(leaves) > 1:
+            self._check_sizes_agree([leaves[i] for i in places], step)
             self._check_none_left_behind(places, step)
         return places
+
+    def _check_sizes_agree(self, taken: list[Any], step: Any) -> None:
+        pictures = {leaf._size(): leaf for leaf in taken if leaf.container.role in PICTURES}
+        for leaf in taken if pictures else ():
+            if leaf._size() not in pictures:
+                (size, picture), role = next(iter(pictures.items())), leaf.container.role
+                what = f"a mask of shape {leaf.shape} ({leaf.layout})" if role is MASK else f"a canvas_size of {role}"
+                raise ValueError(
+                    f"{type(step).__name__} needs annotations of the image's height and width: got {size} in an image "
+                    f"of shape {picture.shape}, and {leaf._size()} in {what}"
+                )
 
     def _check_none_left_behind(self, places: list[int], step: Any) -> None:
         sizes = {self.leaves[i]._size() for i in places if role_of(self.leaves[i]) in RASTERS}
@@ -223,7 +241,7 @@ def query_chw(flat_inputs: list[Any]) -> tuple[int, int, int]:
 
 
 TypeOrCheck = type | Callable[[Any], bool]
-IMAGE_TYPES: tuple[TypeOrCheck, ...] = (torch.Tensor, PIL.Image.Image, np.ndarray)
+IMAGE_TYPES: tuple[TypeOrCheck, ...] = (torch.Tensor, PIL.Image.Image, np.ndarray, Annotation)
 
 
 def check_type(obj: Any, types_or_checks: Iterable[TypeOrCheck]) -> bool:

@@ -8,7 +8,7 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.dtypes import dtype_of
-from ..core.roles import PICTURES, PLAIN, RASTERS
+from ..core.roles import ANNOTATIONS, PICTURES, PLAIN
 from ..engine.tagged import TaggedArray
 from ..functional.values import per_channel
 from .base import Transform
@@ -16,6 +16,7 @@ from .per_type import check_keys, for_type_of
 from .sample import Params, Sample, is_pil, role_of
 
 _MISSING = object()
+_EVERYTHING = PICTURES | ANNOTATIONS  # equal to GEOMETRY, which is told apart by identity and has its sizes checked
 
 
 class ToDtype(Transform):
@@ -27,7 +28,7 @@ class ToDtype(Transform):
     tensor([[[1.0000, 0.2000]]])
     """
 
-    _roles = RASTERS
+    _roles = _EVERYTHING
 
     def __init__(self, dtype: torch.dtype | dict[type | str, torch.dtype | None], scale: bool = False) -> None:
         super().__init__()
@@ -62,13 +63,13 @@ class ToDtype(Transform):
 
 
 class ConvertImageDtype(Transform):
-    """`ToDtype` with `scale=True`, which also converts masks, without scaling them.
+    """`ToDtype` with `scale=True`, which also converts annotations, without scaling them.
 
     >>> T.ConvertImageDtype()(torch.tensor([[[255]]], dtype=torch.uint8))
     tensor([[[1.]]])
     """
 
-    _roles = RASTERS
+    _roles = _EVERYTHING
 
     def __init__(self, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()

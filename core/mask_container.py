@@ -1,0 +1,32 @@
+"""The container of a `pixmill.Mask`: that of its data, with the mark put back on."""
+
+from typing import Any
+
+from .annotations import Mask
+from .containers import Container
+from .dtypes import DType
+from .pixels import Memory, Pixels
+from .roles import MASK
+
+
+class MaskContainer(Container):
+    role = MASK
+
+    def __init__(self, inner: Container, like: Mask) -> None:
+        self.inner, self.like, self.kind = inner, like, type(like)
+        self.layout, self.mode, self.channels_last = inner.layout, inner.mode, inner.channels_last
+
+    def allocate(self, pixels: Pixels) -> Memory:
+        return self.inner.allocate(pixels)
+
+    def wrap(self, memory: Memory) -> Any:
+        return self.like._replace(data=self.inner.wrap(memory))
+
+    def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
+        data = self.inner.share(memory, region)
+        if data is None:
+            return None
+        return self.like if data is self.like.data else self.like._replace(data=data)
+
+    def native_dtype(self, dtype: DType) -> Any:
+        return self.inner.native_dtype(dtype)

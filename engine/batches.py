@@ -1,0 +1,37 @@
+"""Other views of a batch in memory. Kernels find each image through a table of offsets, so these copy no pixels."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.pixels import Constants, Memory
+
+
+def _view(memory: Memory) -> Memory:
+    view = copy.copy(memory)
+    view.container = None  # the caller's object is no longer these pixels, and must not be handed back for them
+    return view
+
+
+def picked_images(memory: Memory, axis: int, indices: Sequence[int]) -> Memory:
+    """Entry i along that batch axis is entry `indices[i]`."""
+    view, batch = _view(memory), list(memory.batch)
+    batch[axis] = len(indices)
+    view.batch = tuple(batch)
+    if memory.image_offsets is not None:
+        view.image_offsets = Constants(memory.image_offsets.values.take(np.array(indices, np.intp), axis))
+    return view
+
+
+def rolled(memory: Memory) -> Memory:
+    """Each entry of the first axis is the one before it."""
+    return picked_images(memory, 0, range(-1, memory.batch[0] - 1))
+
+
+def rectangle(memory: Memory, top: int, left: int, height: int, width: int) -> Memory:
+    """A part that lies inside each image of a batch."""
+    view = _view(memory)
+    view.origin += top * memory.row_stride + left * memory.pixel_stride
+    view.height, view.width = height, width
+    return view
