@@ -1,0 +1,102 @@
+"""What gets compiled, and where it is kept."""
+
+import os
+
+import pytest
+import torch
+from numba.core import event
+
+from pixmill import transforms as T
+from pixmill.cpu_kernels import stage
+from pixmill.cpu_kernels.toolchain import cache
+from support import in_containers, noise, run_python
+
+
+def test_no_compile_for_a_new_size_seed_value_or_container():
+    def pipelines(n):
+        tail = [T.ToImage(), T.ToDtype(torch.float32, scale=True), T.Normalize([0.1 * n] * 3, [0.3 + n] * 3)]
+        resize = T.Resize(3 * n + 2, ["bilinear", "bicubic", "lanczos"][n % 3])
+        crop = T.RandomCrop(n + 4, n, True, n, ["constant", "edge", "reflect", "symmetric"][n % 4])
+        flips = T.RandomHorizontalFlip(min(n, 0.5)), T.RandomVerticalFlip(min(n, 0.5))
+        return [T.Compose([step, *flips, *tail]) for step in (T.RandomResizedCrop(5 * n + 1), resize, crop)]
+
+    def loaded():
+        """Counted as well as compiles, since a kernel may come from the disk."""
+        return sum(len(each.kernel.loaded) for each in stage.STAGE_KERNELS)
+
+    pipelines(0)[0](noise(3, 20, 30))
+    before = loaded()
+    with event.install_recorder("numba:compile") as compiles:
+        for n in range(1, 25):
+            for image in in_containers(noise(3, n * n, 700 // n)).values():
+                for pipeline in pipelines(n):
+                    pipeline(image)
+    assert (compiles.buffer, loaded()) == ([], before)
+
+
+def test_a_new_process_without_torchvision_compiles_once_and_mends_a_damaged_cache(tmp_path):
+    code = """
+        import sys
+        sys.modules["torchvision"] = None
+        import PIL.Image
+        from numba.core import event
+        import pixmill
+        from pixmill import transforms as T
+
+        with event.install_recorder("numba:compile") as compiles:
+            result = T.Compose([T.Pad([1, 0], 9), T.ToImage()])(PIL.Image.new("L", (1, 1), 5))
+        assert type(result) is pixmill.Image and result.tolist() == [[[9, 5, 9]]]
+        print(len(compiles.buffer))
+    """
+    cold = int(run_python(code, PIXMILL_CACHE_DIR=tmp_path))
+    assert int(run_python(code, PIXMILL_CACHE_DIR=tmp_path)) == 0
+    smallest = min(tmp_path.rglob("*.bin"), key=lambda path: path.stat().st_size)
+    smallest.write_bytes(smallest.read_bytes()[:-100])
+    assert 0 < int(run_python(code, PIXMILL_CACHE_DIR=tmp_path)) < cold
+
+
+@pytest.fixture
+def places(tmp_path, monkeypatch):
+    """A home and a temporary folder of the test's own, and no chosen cache."""
+    for name in ("PIXMILL_CACHE_DIR", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temporary"))
+    return tmp_path
+
+
+def stored_under(folder):
+    return list(folder.rglob("*.bin"))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-1], lambda data: data[:-1] + b"?", lambda data: bytes(len(data))]
+)
+def test_a_damaged_file_is_made_again(places, damage):
+    assert cache.cached("kernel", lambda: b"first") == cache.cached("kernel", lambda: b"unused") == b"first"
+    [path] = stored_under(places / "home")
+    path.write_bytes(damage(path.read_bytes()))
+    assert cache.cached("kernel", lambda: b"second") == cache.cached("kernel", lambda: b"unused") == b"second"
+
+
+@pytest.mark.parametrize("variable", ["PIXMILL_CACHE_DIR", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"])
+def test_a_chosen_folder_is_used(places, monkeypatch, variable):
+    monkeypatch.setenv(variable, str(places / "chosen"))
+    cache.cached("kernel", lambda: b"code")
+    assert stored_under(places) == stored_under(places / "chosen") != []
+
+
+def test_without_a_home_the_temporary_folder_serves(places):
+    (places / "home").write_text("a file, so that not even root can make a folder here")
+    assert cache.cached("kernel", lambda: b"first") == cache.cached("kernel", lambda: b"unused") == b"first"
+    assert stored_under(places / "temporary")
+
+
+def test_with_nowhere_private_to_write_kernels_are_still_made(places):
+    (places / "home").touch()
+    shared = places / f"temporary/pixmill-{os.getuid()}"
+    shared.mkdir()
+    shared.chmod(0o777)
+    assert cache.cached("kernel", lambda: b"code") == b"code"
+    assert not stored_under(places)

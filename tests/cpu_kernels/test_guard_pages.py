@@ -1,0 +1,186 @@
+"""Every kernel, on every instruction set, with its input, its result and its scratch against protected pages.
+
+A new kernel needs a line in `CASES`. The table runs in a subprocess, where a stray access is a fault and not the end of
+the suite. To run some of it by hand: `PYTHONPATH=tests python tests/cpu_kernels/test_guard_pages.py NAME...`.
+"""
+
+import ctypes
+import functools
+import hashlib
+import itertools
+import json
+import re
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import torch
+
+import pixmill
+from pixmill import functional as F
+from pixmill import transforms as T
+from pixmill.cpu_kernels import stage, target
+from pixmill.engine.combine import weighted_sum
+from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, pil_image, run_python
+
+U8, I16, F16, BF16, F32, F64 = torch.uint8, torch.int16, torch.float16, torch.bfloat16, torch.float32, torch.float64
+SIZES = ((1, 1), (3, 5), (18, 33), (9, 64), (37, 131))
+
+
+class Case(NamedTuple):
+    """`run` gets an image of each size, with each of `dtypes` and `channels` in several layouts, and in PIL `modes`."""
+
+    run: Callable
+    dtypes: tuple = (U8, F32)
+    channels: tuple = (1, 3, 4)
+    modes: tuple = ()
+    sizes: tuple = SIZES
+
+
+def to_normalized(*steps):
+    return T.Compose([*steps, T.ToImage(), T.ToDtype(F32, scale=True), T.Normalize([0.4], [0.2])])
+
+
+@pixmill.adjust_input
+def mixed_with_itself(image):
+    return F.to_image(image)._with(weighted_sum(F.vflip(image).pixels, image.pixels, 0.3, 0.7))
+
+
+CASES = {
+    "flip": Case(F.hflip, (U8, I16, F32, F64), (1, 2, 3, 4, 5), ("1", "LA", "RGB", "CMYK", "I;16")),
+    "flip down": Case(F.vflip),
+    "crop outside": Case(lambda x: F.crop(x, -2, 3, 11, 70)),
+    "pad": Case(T.Pad([1, 2, 65, 3], fill=1), modes=("RGB",)),
+    "pad edge": Case(T.Compose([T.Pad([67, 0, 1, 5], padding_mode="edge"), T.RandomHorizontalFlip(1)])),
+    "pad reflect": Case(T.Pad(7, padding_mode="reflect")),
+    "nearest": Case(T.Resize((11, 47), "nearest")),
+    "bilinear": Case(T.Resize((11, 47)), (U8, F32, F64), modes=("RGB", "RGBA", "LA")),
+    "bicubic, not antialiased": Case(T.Resize((20, 65), "bicubic", antialias=False)),
+    "lanczos": Case(T.Resize((2, 3), "lanczos")),
+    "hamming": Case(T.Resize((7, 16), "hamming")),
+    "strong shrink": Case(T.Resize((2, 17), "bicubic"), channels=(3,), sizes=((5, 100), (5, 400), (4, 3000))),
+    "filter taller than the ring": Case(T.Resize((1, 1100)), channels=(3,), sizes=((420, 1000),)),
+    "train": Case(to_normalized(T.RandomResizedCrop((9, 33)), T.RandomHorizontalFlip()), (U8,), modes=("RGB",)),
+    "eval": Case(to_normalized(T.Resize((40, 50)), T.CenterCrop((7, 15))), (U8,)),
+    "to float": Case(to_normalized(), (U8, F32, F16, BF16)),
+    "grey to three means": Case(T.Normalize([0.1, 0.2, 0.3], [1.0]), (F32,), (1,)),
+    "normalize in place": Case(T.Normalize([0.1], [0.3], inplace=True), (F32,)),
+    "to levels": Case(T.ToDtype(U8, scale=True), (I16, F32)),
+    "blur": Case(T.GaussianBlur((5, 3)), sizes=SIZES[1:]),
+    "rotate": Case(T.RandomRotation(180, "bilinear", fill=1), modes=("RGB",)),
+    "perspective, nearest": Case(T.RandomPerspective(p=1, interpolation="nearest"), sizes=SIZES[2:]),
+    "jitter": Case(T.ColorJitter(0.4, 0.4, 0.4, 0.2), channels=(1, 3)),
+    "grey": Case(T.Grayscale(), channels=(3,)),
+    "tone": Case(lambda x: F.posterize(F.equalize(F.autocontrast(x)), 3), channels=(1, 3)),
+    "invert": Case(F.invert, (U8, I16), (3,)),
+    "elastic": Case(lambda x: F.elastic(x, noise(1, *F.get_size(x), 2, dtype=F32) - 0.5), channels=(3,)),
+    "sharpness": Case(lambda x: F.adjust_sharpness(x, 1.7), channels=(1, 3)),
+    "weighted sum": Case(mixed_with_itself, channels=(3,)),
+    "noise": Case(F.gaussian_noise, channels=(3,)),
+    "erase": Case(T.RandomErasing(1, value=1), channels=(3,)),
+    "erase after a resize": Case(T.Compose([T.Resize((9, 40)), T.RandomErasing(1), T.Pad(1)]), channels=(3,)),
+}
+
+LAYOUTS = (
+    *("tensor", "channels-last tensor", "spread tensor"),
+    *("array", "array of reversed channels", "array of reversed rows and columns"),
+)
+
+
+def inputs_of(case, side):
+    for size, dtype, channels in itertools.product(case.sizes, case.dtypes, case.channels):
+        image = noise(channels, *size, dtype=dtype, seed=size[1])
+        for name in LAYOUTS:
+            if dtype is not BF16 or "tensor" in name:
+                yield guarded(CONTAINERS[name](image), side)
+        yield guarded(torch.stack([image, noise(*image.shape, dtype=dtype)]), side)
+    for size, mode in itertools.product(case.sizes, case.modes):
+        yield pil_image(mode, *size)
+
+
+class Guards:
+    """Runs cases in a process of their own: from now on, pixmill's new arrays and tensors lie against a guard."""
+
+    def __init__(self):
+        self.side, self.scratch_blocks, self.results = "start", 0, 0
+        np.empty, torch.empty = self.against_guard(np.empty), self.against_guard(torch.empty)
+
+    def against_guard(self, empty):
+        @functools.wraps(empty)
+        def replacement(*args, **kwargs):
+            made = empty(*args, **kwargs)
+            if not sys._getframe(1).f_globals["__name__"].startswith("pixmill.") or not made.nbytes:
+                return made
+            # Other bytes for each side, so that a pixel that is never written shows.
+            address = made.ctypes.data if isinstance(made, np.ndarray) else made.data_ptr()
+            ctypes.memset(address, SIDES.index(self.side), made.nbytes)
+            self.results += 1
+            return guarded(made, self.side)
+
+        return replacement
+
+    def digest_of(self, case, side):
+        digest, self.side = hashlib.sha256(), side
+        for seed, image in enumerate(inputs_of(case, side)):
+            torch.default_generator.manual_seed(seed)
+            with guarded_scratch(side) as scratch:
+                result = as_chw(case.run(image))
+            self.scratch_blocks += scratch.requests
+            digest.update(result.flatten().clone(memory_format=torch.contiguous_format).view(U8).numpy())
+        return digest.hexdigest()
+
+
+def stages_of(case):
+    images = inputs_of(case._replace(sizes=case.sizes[-1:]), "end")
+    text = pixmill.explain(lambda _: [case.run(image) for image in images] and None, None)
+    return {name for line in re.findall(r"stages: (.*)", text) for name in line.split(" -> ")}
+
+
+def run_cases(names):
+    guards, digests = Guards(), {}
+    for name in names:
+        print("running", name, file=sys.stderr, flush=True)
+        digests[name] = [guards.digest_of(CASES[name], side) for side in SIDES]
+    return {
+        "digests": digests,
+        "reached": sorted({stage for name in names for stage in stages_of(CASES[name])}),
+        "instruction set": target.INSTRUCTION_SET,
+        "guarded": min(guards.scratch_blocks, guards.results),
+    }
+
+
+TARGETS = {name: {"PIXMILL_INSTRUCTION_SET": name} for name in target.AVAILABLE}
+TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
+
+
+def report_of(name):
+    code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    return json.loads(run_python(code, __file__, **TARGETS[name]))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+def test_kernels_stay_in_their_buffers_and_agree_on_every_instruction_set():
+    """One test, so that parallel workers do not each run the table."""
+    reports = {name: report_of(name) for name in TARGETS}
+    first = reports[target.AVAILABLE[0]]
+    for name, report in reports.items():
+        assert report["instruction set"] == ("portable" if name == "generic" else name)
+        assert report["guarded"] > 10 * len(CASES), "the guards no longer reach the kernels"
+        unsteady = [case for case, (start, end) in report["digests"].items() if start != end]
+        assert not unsteady, f"on {name}, these depend on memory that is not theirs"
+        differing = [case for case in CASES if report["digests"][case] != first["digests"][case]]
+        assert not differing, f"{name} and {target.AVAILABLE[0]} give other bytes"
+    unreached = {each.kernel.function.__name__ for each in stage.STAGE_KERNELS} - set(first["reached"])
+    assert not unreached, "add a line to CASES that runs each of these"
+
+
+def test_kernels_have_different_names():
+    """The name is the key of the disk cache and the symbol that is linked."""
+    names = [each.kernel.function.__name__ for each in stage.STAGE_KERNELS]
+    assert {name for name in names if names.count(name) > 1} == set()
+
+
+if __name__ == "__main__":
+    print(json.dumps(run_cases(sys.argv[1:] or CASES)))

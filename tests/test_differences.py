@@ -1,0 +1,116 @@
+"""The first three tables of docs/differences.md. Each case shows that torchvision differs, and what pixmill gives."""
+
+import io
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+from torchvision import tv_tensors
+from torchvision.transforms import v2
+
+from pixmill import transforms as T
+from support import as_chw, noise, pil_image, to_array, to_pil
+
+IMAGE, FLOATS, BIG = noise(3, 6, 8), noise(3, 6, 8, dtype=torch.float32), 2**24 + 1
+BOXES = tv_tensors.BoundingBoxes([[1, 1, 3, 3]], format="XYXY", canvas_size=(6, 8))
+
+
+def row(*values, dtype=torch.uint8):
+    return torch.tensor([[values]], dtype=dtype)
+
+
+def flat(image):
+    return as_chw(image).flatten().tolist()
+
+
+def as_png(image):
+    image.save(file := io.BytesIO(), "png")
+    return PIL.Image.open(file)
+
+
+def input_after(T, *steps):
+    image = torch.ones(1, 2, 2)
+    T.Compose(steps)(image)
+    return flat(image)
+
+
+def is_a_view(result):
+    return result.data_ptr() == IMAGE.data_ptr()
+
+
+def under_global_hook(pipeline):
+    seen = []
+    with torch.nn.modules.module.register_module_forward_hook(lambda step, *_: seen.append(type(step).__name__)):
+        pipeline(IMAGE)
+    return seen
+
+
+CONTAINERS = {
+    "array": (lambda T: T.Pad(1)(to_array(IMAGE)).shape, (8, 10, 3)),
+    "two axes": (lambda T: T.Pad(1)(IMAGE[0]).shape, (8, 10)),
+    "PIL rounding": (lambda T: flat(T.Resize(30)(pil_image("L", 99, 99))), flat(v2.Resize(30)(noise(1, 99, 99)))),
+    "LAB": (lambda T: T.Pad(1)(PIL.Image.new("LAB", (2, 2))), ValueError),
+    "gradient": (lambda T: T.Resize(2)(FLOATS.clone().requires_grad_()), ValueError),
+    "script": (lambda T: torch.jit.script(T.Resize(2)), RuntimeError),
+    "trace": (lambda T: torch.jit.trace(T.Resize(2), FLOATS), RuntimeError),
+    "no image": (lambda T: T.Resize(2)("photo.jpg"), TypeError),
+    "labels first": (lambda T: T.RandomHorizontalFlip(1)(torch.tensor([1, 2]), IMAGE)[0].tolist(), [1, 2]),
+    "mask as an array": (lambda T: T.Pad(1)(IMAGE, np.zeros((6, 8))), ValueError),
+    "second array": (lambda T: type(T.ToImage()(to_array(IMAGE), np.zeros((2, 2)))[1]), np.ndarray),
+    "boxes": (lambda T: T.Resize(2)(IMAGE, BOXES), TypeError),
+    "dtype of boxes": (lambda T: T.ConvertImageDtype()(IMAGE, BOXES)[1].dtype, torch.int64),
+    "PIL key": (lambda T: T.Pad(1, {PIL.Image.Image: 5})(as_png(PIL.Image.new("L", (1, 1)))).getpixel((0, 0)), 5),
+    "global hook": (lambda T: under_global_hook(T.Compose([T.Pad(1)])), ["Compose"]),
+}
+GEOMETRY = {
+    "box filter": (lambda T: flat(T.Resize((1, 1), "box")(row(10, 20))), [15]),
+    "one column": (lambda T: flat(T.Resize((2, 1))(row(0, 0.5, 1, dtype=torch.float32).mT)), [0.1875, 0.8125]),
+    "wide label resized": (lambda T: flat(T.Resize(1)(tv_tensors.Mask(torch.full((2, 2), BIG)))), [BIG]),
+    "wide pixel resized": (lambda T: flat(T.Resize(1)(torch.full((1, 2, 2), BIG))), [BIG]),
+    "wide pixel padded": (lambda T: flat(T.Pad([1, 0], 0, "edge")(torch.full((1, 1, 1), BIG))), [BIG] * 3),
+    "overshoot": (lambda T: flat(T.Resize((1, 9), "bicubic")(row(0, 0, 127, 127, dtype=torch.int8)))[6], 127),
+    "uint16 rounds": (lambda T: flat(T.Resize((1, 4))(row(0, 3, dtype=torch.uint16))), [0, 1, 2, 3]),
+    "crop above the image": (lambda T: T.functional.crop(IMAGE, -5, -5, 2, 2).shape, (3, 2, 2)),
+    "fraction": (lambda T: T.functional.crop(to_pil(IMAGE), 0.5, 0, 2, 2), ValueError),
+    "empty crop": (lambda T: T.functional.crop(IMAGE, 0, 0, 0, 0), ValueError),
+    "empty after padding": (lambda T: T.Pad(-3)(IMAGE), ValueError),
+    "thin random crop": (lambda T: T.RandomResizedCrop(3, ratio=(20, 30))(IMAGE).shape, (3, 3, 3)),
+    "wide reflection": (lambda T: flat(T.Pad([2, 0], 0, "reflect")(row(1, 2))), [1, 2, 1, 2, 1, 2]),
+    "cut and reflect": (lambda T: flat(T.Pad([-2, 0, 2, 0], 0, "reflect")(to_pil(row(1, 2, 3, 4)))), [3, 4, 3, 2]),
+    "fill too large": (lambda T: T.Pad(1, 256)(to_pil(IMAGE)), ValueError),
+    "unused fill": (lambda T: T.Pad(1, (1, 2, 3), "edge")(IMAGE).shape, (3, 8, 10)),
+    "no padding": (lambda T: is_a_view(T.Pad(0)(IMAGE)), True),
+    "two flips": (lambda T: is_a_view(T.Compose([T.RandomHorizontalFlip(1)] * 2)(IMAGE)), True),
+}
+VALUES = {
+    "16-bit PIL": (lambda T: flat(T.ToTensor()(PIL.Image.new("I;16", (1, 1), 40000))), [np.float32(40000 / 65535)]),
+    "too bright for PIL": (lambda T: flat(T.ToPILImage()(row(1.02, dtype=torch.float32))), [255]),
+    "too bright for uint8": (lambda T: flat(T.ToDtype(torch.uint8, True)(row(1.02, dtype=torch.float32))), [255]),
+    "white half": (lambda T: flat(T.ToDtype(torch.uint8, True)(row(1, dtype=torch.float16))), [255]),
+    "white uint16": (lambda T: flat(T.ToDtype(torch.uint16, True)(row(1, dtype=torch.float32))), [65535]),
+    "wide to half": (lambda T: flat(T.ToDtype(torch.float16, True)(row(65535, dtype=torch.uint16))), [1.0]),
+    "bool to PIL": (lambda T: T.ToPILImage()(IMAGE[0] > 9).mode, "1"),
+    "uint16 to PIL": (lambda T: T.ToPILImage()(row(9, dtype=torch.uint16)).mode, "I;16"),
+    "mode of another dtype": (lambda T: T.ToPILImage("RGB")(IMAGE.int()), TypeError),
+    "complex": (lambda T: T.ToDtype(torch.complex64)(IMAGE), TypeError),
+    "one axis": (lambda T: T.functional.to_dtype(torch.tensor([1]), torch.float32), ValueError),
+    "mean for each pixel": (lambda T: T.functional.normalize(FLOATS, FLOATS, [1.0]), ValueError),
+    "NaN mean": (lambda T: T.Normalize([float("nan")], [1.0])(FLOATS), ValueError),
+    "in place after a crop": (lambda T: input_after(T, T.CenterCrop(1), T.Normalize([1], [1], True)), [1.0] * 4),
+}
+CASES = CONTAINERS | GEOMETRY | VALUES
+
+
+def outcome(run, library):
+    try:
+        return run(library)
+    except Exception as error:
+        return type(error)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("run", "expected"), CASES.values(), ids=CASES)
+def test_difference(run, expected):
+    assert outcome(run, T) == expected
+    assert outcome(run, v2) != expected, "torchvision agrees now: take the row out of docs/differences.md"
