@@ -47,7 +47,11 @@ def real_dtype(dtype: DType) -> DType:
 @functools.lru_cache(maxsize=16)
 def _gaussian(size: int, sigma: float, dtype: DType) -> Constants:
     radius = min(size // 2, int(_REACH[dtype] * sigma))
-    weights = [math.exp(-0.5 * (k / sigma) ** 2) for k in range(radius + 1)]
+    return blur_weights([math.exp(-0.5 * (k / sigma) ** 2) for k in range(radius + 1)], dtype)
+
+
+def blur_weights(weights: list[float], dtype: DType) -> Constants:
+    """One axis of a `Blur` of `dtype`, from weights of any sum."""
     total = 2 * sum(weights) - 1
     if dtype is not UINT8:
         return Constants(np.array([weight / total for weight in weights], dtype.numpy))

@@ -10,12 +10,11 @@ import numpy as np
 from ..core import arguments
 from ..core.arguments import Fill
 from ..core.arithmetic.borders import CONSTANT, EDGE
-from ..core.dtypes import FLOAT32
+from ..core.dtypes import UINT8
 from ..core.interpolation import Interpolation
-from ..core.pixels import Constants
 from ..core.warps import Affine
 from ..engine.colour import looked_up
-from ..engine.stencils import Blur
+from ..engine.stencils import Blur, blur_weights
 from ..engine.tagged import TaggedArray
 from ..engine.warping import HARD_BILINEAR
 from .warps import warp_interpolation
@@ -44,7 +43,7 @@ def add_to_shadows(image: TaggedArray, amount: int) -> TaggedArray:
     return image._with(looked_up(image.pixels, tables))
 
 
-_SHARP = Constants(FLOAT32.array([1]))
+_SHARP = blur_weights([1.0], UINT8)
 
 
 def box_gaussian_blur(image: TaggedArray, sigma: float) -> TaggedArray:
@@ -56,10 +55,10 @@ def box_gaussian_blur(image: TaggedArray, sigma: float) -> TaggedArray:
         raise TypeError(
             f"a PIL image of mode {image.container.mode} cannot be blurred; convert it to 'L' or 'RGB' first"
         )
-    variance = arguments.number("sigma", sigma, 0, 1000) ** 2 / 3
+    variance = arguments.number("sigma", sigma, 0, 50) ** 2 / 3
     whole = int((math.sqrt(12 * variance + 1) - 1) / 2)
     end = (2 * whole + 1) * (3 * variance - whole * (whole + 1)) / (6 * ((whole + 1) ** 2 - variance))
-    box = Constants(FLOAT32.array([weight / (2 * (whole + end) + 1) for weight in [1.0] * (whole + 1) + [end]]))
+    box = blur_weights([1.0] * (whole + 1) + [end], UINT8)
     height, width = image._size()
     for y, x in [(0, whole + 1)] * 3 + [(whole + 1, 0)] * 3:
         padded = image._window(-y, -x, height + 2 * y, width + 2 * x, EDGE)
