@@ -83,6 +83,15 @@ def in_memory(pixels: Pixels) -> Memory:
     return _computed(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
 
 
+def in_container(pixels: Pixels, container: Container) -> Memory:
+    """As `in_memory`, but laid out so that crops can be views, where the container has those."""
+    if type(pixels) is Memory or container.mode is not None:
+        return in_memory(pixels)
+    memory = _computed(pixels, container)
+    memory.value = container.wrap(memory)
+    return memory
+
+
 def deliver(pixels: Pixels, container: Container) -> Any:
     """The caller's object. An input that is unchanged, or only cropped, is shared where the container can do that."""
     shared = None

@@ -12,7 +12,7 @@ from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
 from ..core.pixels import Constants, Pixels
 from ..core.warps import Mapping
-from .evaluation import deliver, in_memory
+from .evaluation import deliver, in_container
 from .resampling import resampled
 from .warping import warped
 from .windows import Window, inner_window
@@ -70,7 +70,7 @@ class TaggedArray:
 
     def _computed(self) -> "TaggedArray":
         """The same pixels in memory, for several results to read."""
-        return TaggedArray(in_memory(self.pixels), self.container)
+        return TaggedArray(in_container(self.pixels, self.container), self.container)
 
     def _window(
         self, top: int, left: int, height: int, width: int, border: int = CONSTANT, fill: tuple[float, ...] = (0,)

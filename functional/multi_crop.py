@@ -1,5 +1,6 @@
 """Several crops of one image."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,4 +39,7 @@ def ten_crop(inpt: Any, size: int | Sequence[int], vertical_flip: bool = False) 
     """
     steps = (-1, 1) if arguments.flag("vertical_flip", vertical_flip) else (1, -1)
     inpt = inpt._computed()
-    return _five(inpt, size) + _five(inpt._flipped(*steps), size)
+    crops, mirrored = _five(inpt, size), inpt._flipped(*steps)
+    if inpt.container.mode is None and 5 * math.prod(crops[0]._size()) > math.prod(inpt._size()):
+        mirrored = mirrored._computed()  # five views of one flip are less work than five flips
+    return crops + _five(mirrored, size)

@@ -32,6 +32,11 @@ def test_later_steps_see_the_tuple_as_in_torchvision(wrap):
         assert_same(crop, expected)
 
 
+def test_a_crop_of_the_whole_image_keeps_the_callers_class():
+    crops = T.Compose([T.Pad(1), T.TenCrop(6)])(tv_tensors.Image(noise(3, 4, 4)))
+    assert {type(crop) for crop in crops} == {tv_tensors.Image}
+
+
 def test_the_source_is_computed_once():
     pipeline = T.Compose([T.Resize(20), T.TenCrop(8), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
     explanation = pixmill.explain(pipeline, to_pil(noise(3, 40, 50)))
