@@ -1,6 +1,7 @@
 """Turning another library's pipeline into ours. Its classes are known by name, so that library is never imported."""
 
 import copy
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -76,5 +77,7 @@ def accelerate(pipeline: Callable[..., Any]) -> Transform:
     """
     if not callable(pipeline) or isinstance(pipeline, type):
         raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
+    if isinstance(pipeline, functools.partial) and isinstance(pipeline.func, type):
+        raise TypeError(f"pipeline must be a transform, got what makes a {pipeline.func.__name__}: call it first")
     result = accelerated(pipeline)
     return result if isinstance(result, Transform) else Compose([result])

@@ -15,9 +15,8 @@ from ..core.interpolation import Interpolation
 from ..engine.tagged import TaggedArray
 from ..functional.mixtures import mixture
 from ..functional.pillow_effects import add_to_shadows, affine_from_centre, box_gaussian_blur
-from ..transforms.base import Transform
 from ..transforms.branching import Selection, checked_weights
-from ..transforms.policies import load_kernels
+from ..transforms.policies import OnePicture, load_kernels
 from ..transforms.sample import Params
 from .global_random import numpy_random, python_random
 from .timm_steps import checked_interpolations, pick_interpolation
@@ -85,7 +84,7 @@ _WARPS: dict[str, tuple[Callable[[Any], float], Callable[[float, int, int], tupl
 }
 
 
-class TimmOperation(Transform):
+class TimmOperation(OnePicture):
     """timm's `AugmentOp`. A `magnitude_std` of infinity draws evenly from 0 up to `magnitude`."""
 
     def __init__(
@@ -167,7 +166,7 @@ class TimmRandAugment(Selection):
         return {"order": random.choice(count, self.num_layers, False, self.choice_weights).tolist()}
 
 
-class TimmAugMix(Transform):
+class TimmAugMix(OnePicture):
     """timm's `AugMixAugment`."""
 
     def __init__(

@@ -23,7 +23,7 @@ from . import draws
 from .base import Transform
 from .learned_policies import SUB_POLICIES, AutoAugmentPolicy
 from .per_type import checked_fill, fill_for
-from .sample import Params, Sample, kind_of, query_size, role_of
+from .sample import Params, Sample, kind_of, query_size, role_of, step_name
 
 Bins = Callable[[int, int, int], torch.Tensor | None]
 """The magnitudes of an operation, given how many there are and the image's height and width."""
@@ -112,23 +112,27 @@ def magnitude_at(bins: Bins, count: int, size: tuple[int, int], level: Callable[
     return 0.0 if magnitudes is None else magnitudes[level()]
 
 
-class Policy(Transform):
+class OnePicture(Transform):
+    """A step that may move pixels but cannot move annotations, and so refuses a sample that has any."""
+
+    def _run(self, sample: Sample) -> None:
+        if sample.structure is not None:
+            leaves = [sample.leaves[i] for i in sample.take(GEOMETRY, self)]
+            if len(leaves) > 1 or any(role_of(leaf) not in PICTURES for leaf in leaves):
+                raise TypeError(
+                    f"{step_name(self)} works on one image or video, with no masks, boxes or keypoints; "
+                    f"the sample has {', '.join(kind_of(leaf).__name__ for leaf in leaves)}"
+                )
+        Transform._run(self, sample)
+
+
+class Policy(OnePicture):
     _AUGMENTATION_SPACE: ClassVar[Space]
     _operations: ClassVar[dict[str, Callable[..., Any]]] = _OPERATIONS
 
     def __init__(self, interpolation: Interpolation, fill: Fills) -> None:
         super().__init__()
         self.interpolation, self.fill = stored_interpolation(interpolation), checked_fill(fill)
-
-    def _run(self, sample: Sample) -> None:
-        if not sample.alone and sample.structure is not None:
-            leaves = [sample.leaves[i] for i in sample.candidates() if role_of(sample.leaves[i]) in GEOMETRY]
-            if len(leaves) > 1 or any(role_of(leaf) not in PICTURES for leaf in leaves):
-                raise TypeError(
-                    f"{type(self).__name__} works on one image or video, with no masks, boxes or keypoints; "
-                    f"the sample has {', '.join(kind_of(leaf).__name__ for leaf in leaves)}"
-                )
-        Transform._run(self, sample)
 
     def _negates(self) -> bool:
         return draws.at_most(0.5)

@@ -182,7 +182,7 @@ def test_a_generator_stands_in_for_pythons(kind):
     assert all_states() == before
 
 
-@pytest.mark.parametrize("pipeline", [None, [v2.Pad(1)], v2.Pad])
+@pytest.mark.parametrize("pipeline", [None, [v2.Pad(1)], v2.Pad, models.ResNet50_Weights.DEFAULT.transforms])
 def test_only_a_callable_is_a_pipeline(pipeline):
     with pytest.raises(TypeError, match="pipeline must be"):
         pixmill.accelerate(pipeline)

@@ -6,6 +6,7 @@ import pytest
 import torch
 from timm.data import auto_augment, create_transform
 from timm.data.random_erasing import RandomErasing
+from torchvision import tv_tensors
 
 import pixmill
 from support import assert_same, noise, to_pil
@@ -114,3 +115,10 @@ def test_an_operation_with_a_function_of_the_users_stays():
     theirs = auto_augment.rand_augment_transform("rand-p1.0", transforms=["Invert"])
     theirs.ops[0].aug_fn = lambda image, **_: image
     assert pixmill.explain(pixmill.accelerate(theirs), photo()).foreign_steps == ["AugmentOp"] * 2
+
+
+@pytest.mark.parametrize("policy", ["rand-m9", "v0", "augmix-m3"])
+def test_a_policy_never_leaves_a_mask_behind(policy):
+    ours = pixmill.accelerate(create_transform(32, is_training=True, auto_augment=policy))
+    with pytest.raises(TypeError, match="no masks"):
+        ours(photo(), tv_tensors.Mask(noise(45, 61)))

@@ -98,6 +98,8 @@ def test_a_sample_has_one_image_and_no_annotations(make):
     for other in (image, tv_tensors.Mask(noise(8, 8))):
         with pytest.raises(TypeError, match="one image or video"):
             make(T)(image, other)
+    with pytest.raises(ValueError, match=r"pixmill\.Mask"):
+        make(T)(image, noise(8, 8).numpy())
 
 
 def test_augmix_never_blends_palette_indices():
