@@ -1,6 +1,7 @@
-"""Every public function that makes pixels, on uint8 and float32, beside torchvision's."""
+"""Every public function that makes an image, on uint8 and float32, beside torchvision's."""
 
 import importlib
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from .workloads import MEAN, STD
 WIDTH, HEIGHT = 500, 375
 UINT8, FLOAT32 = "uint8", "float32"
 TENSORS = CHW, CHANNELS_LAST
+_MAKES_NO_IMAGE = re.compile("^(get_|is_|register_|InterpolationMode|uniform_temporal)|_(mask|bounding_box|keypoints)")
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,14 @@ CALLS = {
 
 
 def unlisted() -> list[str]:
-    """Public functions with no row, under any of their names. Those that make no pixels need none."""
+    """Public image functions with no row, under any of their names."""
     listed = [getattr(functional, name) for name in CALLS]
     return [
         name
         for name in functional.__all__
         if getattr(functional, name) not in listed
         and name.removesuffix("_image").removesuffix("_video") not in CALLS
-        and not name.startswith(("get_", "is_", "register_", "InterpolationMode"))
+        and not _MAKES_NO_IMAGE.search(name)
     ]
 
 
