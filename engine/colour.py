@@ -118,7 +118,9 @@ class _FloatStages:
         statics = dtype.name, REGISTER // dtype.itemsize
         measuring = dtype.name, *statics, statics[1]
         self.tone = tone.tone_floats[*statics, int(dtype is FLOAT64)]
-        self.mean, self.range = statistics.measure_mean[measuring], statistics.measure_range[measuring]
+        # The order of a sum of floats shows, so it has as many lanes on every instruction set.
+        self.mean = statistics.measure_mean[dtype.name, dtype.name, 16, 16]
+        self.range = statistics.measure_range[measuring]
         self.mix = colour.grey_floats[statics], colour.saturate_floats[statics], colour.turn_hue_floats[statics]
         window.pick_channels[dtype.bits,]
 
