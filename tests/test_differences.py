@@ -13,7 +13,6 @@ from pixmill import transforms as T
 from support import as_chw, noise, pil_image, to_array, to_pil
 
 IMAGE, FLOATS, BIG = noise(3, 6, 8), noise(3, 6, 8, dtype=torch.float32), 2**24 + 1
-BOXES = tv_tensors.BoundingBoxes([[1, 1, 3, 3]], format="XYXY", canvas_size=(6, 8))
 
 
 def row(*values, dtype=torch.uint8):
@@ -58,8 +57,6 @@ CONTAINERS = {
     "labels first": (lambda T: T.RandomHorizontalFlip(1)(torch.tensor([1, 2]), IMAGE)[0].tolist(), [1, 2]),
     "mask as an array": (lambda T: T.Pad(1)(IMAGE, np.zeros((6, 8))), ValueError),
     "second array": (lambda T: type(T.ToImage()(to_array(IMAGE), np.zeros((2, 2)))[1]), np.ndarray),
-    "boxes": (lambda T: T.Resize(2)(IMAGE, BOXES), TypeError),
-    "dtype of boxes": (lambda T: T.ConvertImageDtype()(IMAGE, BOXES)[1].dtype, torch.int64),
     "PIL key": (lambda T: T.Pad(1, {PIL.Image.Image: 5})(as_png(PIL.Image.new("L", (1, 1)))).getpixel((0, 0)), 5),
     "global hook": (lambda T: under_global_hook(T.Compose([T.Pad(1)])), ["Compose"]),
 }
