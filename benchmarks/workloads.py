@@ -13,6 +13,7 @@ from PIL import Image
 import pixmill
 
 from .inputs import CHANNELS_LAST, CHW, FLOAT_PHOTOS, NUMPY, PHOTOS, PIL, THUMBNAILS, TWELVE_MEGAPIXELS, Inputs
+from .samples import Annotated, Clips, mask_class
 from .targets import ALBUMENTATIONS, BEST_PEER, TIMM, TORCHVISION_BEST, TORCHVISION_PIL, Target
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
@@ -72,6 +73,23 @@ def blur(size: int, sigma: float) -> Workload:
     )
 
 
+def detection(T: ModuleType, *steps: Any) -> Callable[[Any], Any]:
+    """With the last steps of torchvision's reference scripts."""
+    floats = T.ToImage(), T.ToDtype(torch.float32, scale=True)
+    return T.Compose(
+        [*steps, T.RandomHorizontalFlip(), *floats, T.ConvertBoundingBoxFormat("XYXY"), T.SanitizeBoundingBoxes()]
+    )
+
+
+def segmentation(T: ModuleType) -> Callable[[Any], Any]:
+    crop = T.RandomCrop(480, pad_if_needed=True, fill={mask_class(): 255, "others": 0})
+    dtypes = T.ToDtype({mask_class(): torch.int64, "others": torch.float32}, scale=True)
+    return T.Compose(
+        [T.RandomResize(260, 1040), T.RandomHorizontalFlip(), crop, T.ToImage(), dtypes, T.Normalize(MEAN, STD)]
+    )
+
+
+THREE_TIMES = (Target(3, TORCHVISION_BEST),)
 WORKLOADS = {
     "train": Workload(
         lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
@@ -118,6 +136,22 @@ WORKLOADS = {
     ),
     "timm-eval": timm_recipe(),
     "timm-train": timm_recipe(is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.25, re_mode="pixel"),
+    "ssd": Workload(
+        lambda T: detection(T, T.RandomPhotometricDistort(), T.RandomZoomOut((123, 117, 104)), T.RandomIoUCrop()),
+        inputs=Annotated(boxes=True),
+        targets=THREE_TIMES,
+    ),
+    "large-scale-jitter": Workload(
+        lambda T: detection(T, T.ScaleJitter((1024, 1024)), T.RandomCrop(1024, pad_if_needed=True)),
+        inputs=Annotated(limit=32, boxes=True, masks=True),
+        targets=THREE_TIMES,
+    ),
+    "segmentation": Workload(segmentation, inputs=Annotated(masks=True), targets=THREE_TIMES),
+    "clip": Workload(
+        lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
+        inputs=Clips((340, 256), limit=16),
+        targets=THREE_TIMES,
+    ),
     "resize-bilinear": resize(pillow_filter=2, opencv_filter=1),
     "resize-bicubic": resize(pillow_filter=3, opencv_filter=2),
     "blur5": blur(5, 1.0),

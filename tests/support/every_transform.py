@@ -4,9 +4,11 @@ import random
 
 import numpy as np
 import torch
+from torchvision import tv_tensors
 
 from pixmill import transforms as T
 
+from .annotations import assert_same_sample, detection_sample, random_keypoints
 from .reference import assert_same
 from .strategies import noise
 
@@ -24,6 +26,7 @@ _ARGUMENTS = {
     "AugMix": lambda T: [7, 2],
     "AutoAugment": lambda T: [T.AutoAugmentPolicy.SVHN],
     "ColorJitter": lambda T: [0.4, 0, (0.5, 0.7), 0.1],
+    "ConvertBoundingBoxFormat": lambda T: [tv_tensors.BoundingBoxFormat.CXCYWH],
     "ConvertImageDtype": lambda T: [torch.float16],
     "ElasticTransform": lambda T: [9.0, 2.0],
     "GaussianBlur": lambda T: [(3, 5), (0.3, 1.5)],
@@ -39,15 +42,21 @@ _ARGUMENTS = {
     "RandomCrop": lambda T: [(26, 40), (1, 2, 3, 4), True],
     "RandomErasing": lambda T: [0.8, (0.1, 0.3), (0.5, 2), "random"],
     "RandomGrayscale": lambda T: [0.6],
+    "RandomIoUCrop": lambda T: [0.4, 0.9, 0.6, 1.8, [0.1, 0.2], 9],
     "RandomPosterize": lambda T: [3],
     "RandomResize": lambda T: [8, 16],
     "RandomRotation": lambda T: [40, T.InterpolationMode.NEAREST, True],
     "RandomShortestSize": lambda T: [[8, 12], 14],
     "RandomSolarize": lambda T: [0.5],
     "Resize": lambda T: [9, T.InterpolationMode.BICUBIC, 11],
+    "SanitizeBoundingBoxes": lambda T: [3, 20],
+    "SanitizeKeyPoints": lambda T: ["default"],
     "ScaleJitter": lambda T: [(16, 18), (0.5, 1.5)],
+    "SetClampingMode": lambda T: [None],
     "ToDtype": lambda T: [torch.float32, True],
+    "UniformTemporalSubsample": lambda T: [3],
 }
+_NEED_ANNOTATIONS = ("Clamp", "ConvertBounding", "RandomIoUCrop", "Sanitize", "SetClampingMode")
 _NEED_FLOATS = ("GaussianNoise", "LinearTransformation", "Normalize", "RandomErasing")
 
 
@@ -57,8 +66,15 @@ def transform_names():
 
 
 def example(T, name):
-    """The class `name` of the module `T`, and an image for it. A class with required arguments needs an entry above."""
-    image = noise(*SHAPE, dtype=torch.float32 if name in _NEED_FLOATS else torch.uint8)
+    """The class `name` of the module `T`, and an input for it. A class with required arguments needs an entry above."""
+    if name in ("CutMix", "MixUp"):
+        batch = {"images": noise(4, *SHAPE, dtype=torch.float32), "labels": torch.arange(4)}
+        return getattr(T, name)(alpha=0.8, num_classes=5), batch
+    frames = (5,) if name == "UniformTemporalSubsample" else ()
+    image = noise(*frames, *SHAPE, dtype=torch.float32 if name in _NEED_FLOATS else torch.uint8)
+    if name.startswith(_NEED_ANNOTATIONS):
+        points = random_keypoints(0, SHAPE[1:], shape=(5, 2))
+        image = {"image": image, "points": points, **detection_sample(0, SHAPE[1:])[1]}
     return getattr(T, name)(*_ARGUMENTS.get(name, lambda T: [])(T)), image
 
 
@@ -75,9 +91,11 @@ def all_states():
 
 
 def assert_same_results(actual, expected, tolerance=0):
-    """As `assert_same`, for an image or a sequence of them, and with the same classes."""
+    """As `assert_same`, for an image, a sequence of them or a dict, and with the same classes."""
     assert type(actual) is type(expected)
-    if isinstance(expected, (list, tuple)):
+    if isinstance(expected, dict):
+        assert_same_sample(actual, expected, tolerance, tolerance)
+    elif isinstance(expected, (list, tuple)):
         for one, other in zip(actual, expected, strict=True):
             assert_same_results(one, other, tolerance)
     else:
