@@ -154,6 +154,11 @@ WORKLOADS = {
     ),
     "resize-bilinear": resize(pillow_filter=2, opencv_filter=1),
     "resize-bicubic": resize(pillow_filter=3, opencv_filter=2),
+    "jitter": Workload(
+        lambda T: T.ColorJitter(0.4, 0.4, 0.4, 0.1),
+        albumentations=lambda A: [A.ColorJitter(0.4, 0.4, 0.4, 0.1, p=1)],
+        targets=(Target(15, TORCHVISION_BEST, (PIL, NUMPY)), Target(1.5, ALBUMENTATIONS, (PIL, NUMPY))),
+    ),
     "blur5": blur(5, 1.0),
     "blur23": blur(23, 2.0),
 }

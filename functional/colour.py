@@ -9,7 +9,7 @@ from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.colour import GREY, HUE, SATURATION, mixed, toned
 from ..engine.windows import picked_channels
-from .modes import check_colours, grey_or_rgb, in_mode, with_colours_changed
+from .modes import check_colours, grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
 from .tone import OutOfRange
 
 
@@ -46,7 +46,7 @@ def adjust_saturation(inpt: Any, saturation_factor: float) -> Any:
     (159, 109, 59, 9)
     """
     factor = arguments.number("saturation_factor", saturation_factor, 0)
-    return with_colours_changed(inpt, _mixed, "adjust_saturation", SATURATION, factor)
+    return with_each_colour_changed(inpt, _mixed, "adjust_saturation", SATURATION, factor)
 
 
 @adjust_input
@@ -57,7 +57,7 @@ def adjust_hue(inpt: Any, hue_factor: float) -> Any:
     (0, 255, 255)
     """
     turn = arguments.number("hue_factor", hue_factor, -0.5, 0.5)
-    return inpt if inpt.container.mode == "1" else with_colours_changed(inpt, _mixed, "adjust_hue", HUE, turn)
+    return inpt if inpt.container.mode == "1" else with_each_colour_changed(inpt, _mixed, "adjust_hue", HUE, turn)
 
 
 def checked_output_channels(count: Any) -> int:

@@ -11,6 +11,7 @@ from ..core.dtypes import BOOL, FLOAT32, UINT8, UINT16
 from ..core.pillow import PillowContainer
 from ..core.pixels import Pixels
 from ..core.roles import MASK
+from ..engine.border import tag
 from ..engine.colour import looked_up, toned
 from ..engine.resampling import WeighByAlpha
 from ..engine.tagged import TaggedArray
@@ -54,6 +55,19 @@ def with_colours_changed(image: TaggedArray, change: Callable[..., Pixels], *arg
         changed = change(grey_or_rgb(image), 3, *arguments)
         return TaggedArray(looked_up(picked_channels(changed, (0, 1, 2, 0)), _RGB_TO_CMYK), container)
     return TaggedArray(change(pixels, pixels.channels - has_alpha(image), *arguments), container)
+
+
+def with_each_colour_changed(image: TaggedArray, change: Callable[..., Pixels], *arguments: Any) -> TaggedArray:
+    """The same for a change that looks at one pixel at a time, and so can be made to a palette."""
+    container: Any = image.container
+    if container.mode not in ("P", "PA") or container.like is None or container.like.palette is None:
+        return with_colours_changed(image, change, *arguments)
+    entries, kind = container.like.getpalette(None) or [], container.like.palette.mode
+    palette = tag(np.array(entries, np.uint8).reshape(1, -1, len(kind)))
+    like = PIL.Image.new(container.mode, (1, 1))
+    like.putpalette(np.asarray(palette._with(change(palette.pixels, 3, *arguments))).tobytes(), kind)
+    like.info = container.like.info
+    return TaggedArray(image.pixels, PillowContainer(container.mode, like))
 
 
 def _palette_tables(container: Any) -> np.ndarray:

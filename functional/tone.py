@@ -12,7 +12,7 @@ from ..core.dtypes import UINT8
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.colour import toned
-from .modes import grey_or_rgb, in_mode, with_colours_changed
+from .modes import grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
 from .values import rescaled
 
 
@@ -27,7 +27,7 @@ def adjust_brightness(inpt: Any, brightness_factor: float) -> Any:
     >>> F.adjust_brightness(np.array([[10, 200]], np.uint8), 1.5)
     array([[ 15, 255]], dtype=uint8)
     """
-    return with_colours_changed(inpt, toned, BRIGHTEN, arguments.number("brightness_factor", brightness_factor, 0))
+    return with_each_colour_changed(inpt, toned, BRIGHTEN, arguments.number("brightness_factor", brightness_factor, 0))
 
 
 @adjust_input
@@ -37,7 +37,9 @@ def adjust_gamma(inpt: Any, gamma: float, gain: float = 1) -> Any:
     >>> F.adjust_gamma(torch.tensor([[[0.5, 1.0]]]), 2)
     tensor([[[0.2500, 1.0000]]])
     """
-    return with_colours_changed(inpt, toned, GAMMA, arguments.number("gamma", gamma, 0), arguments.number("gain", gain))
+    return with_each_colour_changed(
+        inpt, toned, GAMMA, arguments.number("gamma", gamma, 0), arguments.number("gain", gain)
+    )
 
 
 @adjust_input
@@ -49,7 +51,7 @@ def invert(inpt: Any) -> Any:
     """
     if inpt.container.mode == "1":
         return inpt._with(toned(inpt.pixels, 1, SOLARIZE))
-    return with_colours_changed(inpt, toned, SOLARIZE, -math.inf)
+    return with_each_colour_changed(inpt, toned, SOLARIZE, -math.inf)
 
 
 def checked_bits(bits: Any) -> int:
@@ -73,7 +75,7 @@ def posterize(inpt: Any, bits: int) -> Any:
     >>> F.posterize(np.array([[63, 64, 255]], np.uint8), 2)
     array([[  0,  64, 192]], dtype=uint8)
     """
-    return with_colours_changed(inpt, _posterized, checked_bits(bits))
+    return with_each_colour_changed(inpt, _posterized, checked_bits(bits))
 
 
 @adjust_input
@@ -92,7 +94,7 @@ def solarize(inpt: Any, threshold: float) -> Any:
         threshold = float(torch.tensor(threshold, dtype=dtype.torch, device="cpu"))
     elif dtype.is_integer and dtype.itemsize <= 2:
         threshold = float(np.float32(max(threshold, dtype.lowest)))
-    return with_colours_changed(inpt, toned, SOLARIZE, threshold)
+    return with_each_colour_changed(inpt, toned, SOLARIZE, threshold)
 
 
 @adjust_input

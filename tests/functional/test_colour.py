@@ -95,6 +95,12 @@ def test_other_dtypes(name, dtype, tolerance):
     assert_same(adjust(name, image), adjust(name, image, reference), tolerance)
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_floats_round_once(dtype):
+    image = noise(3, 9, 37, dtype=dtype)
+    assert_same(F.adjust_saturation(image, 1.6), reference.adjust_saturation(image.float(), 1.6).to(dtype))
+
+
 @pytest.mark.parametrize("dtype", [torch.int32, torch.int64])
 def test_wide_integers_keep_every_bit(dtype):
     image = noise(3, 5, 19, dtype=dtype)
@@ -233,6 +239,18 @@ def test_a_new_mode_drops_the_old_ones_transparency_and_profile():
     assert len(image.info) == 3
 
 
+@pytest.mark.parametrize("name", sorted(ADJUSTMENTS.keys() - {"adjust_contrast", "autocontrast", "equalize"}))
+@pytest.mark.parametrize(("mode", "kind"), [("P", "RGB"), ("P", "RGBA"), ("PA", "RGB")])
+def test_a_palette_changes_and_its_indices_stay(name, mode, kind):
+    image = pil_image(mode, 30, 30)
+    image.putpalette(noise(256 * len(kind)).tolist(), kind)
+    before = image.convert("RGBA")
+    result = adjust(name, image)
+    assert (result.mode, result.tobytes()) == (mode, image.tobytes())
+    assert_same(result.convert("RGBA"), adjust(name, before))
+    assert_same(image.convert("RGBA"), before)
+
+
 def test_what_palette_and_bilevel_images_allow():
     palette, bilevel = pil_image("P", 30, 30), pil_image("1", 5, 9)
     assert_same(F.equalize(palette), reference.equalize(palette))
@@ -274,7 +292,7 @@ RGB, FIVE = noise(3, 4, 4), noise(5, 4, 4)
         (lambda: F.permute_channels(RGB, [0, 1, 3]), ValueError, "permutation"),
         (lambda: F.invert(RGB > 9), TypeError, "bool"),
         (lambda: F.invert(tv_tensors.Mask(RGB)), TypeError, "mask"),
-        (lambda: F.adjust_hue(pil_image("P", 2, 2), 0.1), ValueError, "'P'.*RGB"),
+        (lambda: F.adjust_contrast(pil_image("P", 2, 2), 0.1), ValueError, "'P'.*RGB"),
         (lambda: F.adjust_gamma(pil_image("1", 2, 2), 2), ValueError, "'1'.*RGB"),
         (lambda: F.to_grayscale(pil_image("HSV", 2, 2)), ValueError, "'HSV'"),
         (lambda: F.invert(pil_image("YCbCr", 2, 2)), ValueError, "'YCbCr'"),
