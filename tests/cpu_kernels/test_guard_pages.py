@@ -67,10 +67,12 @@ CASES = {
     "to float": Case(to_normalized(), (U8, F32, F16, BF16)),
     "grey to three means": Case(T.Normalize([0.1, 0.2, 0.3], [1.0]), (F32,), (1,)),
     "normalize in place": Case(T.Normalize([0.1], [0.3], inplace=True), (F32,)),
+    "to half": Case(T.ToDtype(F16), (F32,)),
     "to levels": Case(T.ToDtype(U8, scale=True), (I16, F32)),
     "blur": Case(T.GaussianBlur((5, 3)), sizes=SIZES[1:]),
     "rotate": Case(T.RandomRotation(180, "bilinear", fill=1), modes=("RGB",)),
     "perspective, nearest": Case(T.RandomPerspective(p=1, interpolation="nearest"), sizes=SIZES[2:]),
+    "rotate, nearest": Case(T.RandomRotation(180), (U8, I16, F32), (1, 3)),
     "jitter": Case(T.ColorJitter(0.4, 0.4, 0.4, 0.2), channels=(1, 3)),
     "grey": Case(T.Grayscale(), channels=(3,)),
     "tone": Case(lambda x: F.posterize(F.equalize(F.autocontrast(x)), 3), channels=(1, 3)),
@@ -172,7 +174,8 @@ def test_kernels_stay_in_their_buffers_and_agree_on_every_instruction_set():
         assert not unsteady, f"on {name}, these depend on memory that is not theirs"
         differing = [case for case in CASES if report["digests"][case] != first["digests"][case]]
         assert not differing, f"{name} and {target.AVAILABLE[0]} give other bytes"
-    unreached = {each.kernel.function.__name__ for each in stage.STAGE_KERNELS} - set(first["reached"])
+    reached = {name for report in reports.values() for name in report["reached"]}  # some serve one instruction set
+    unreached = {each.kernel.function.__name__ for each in stage.STAGE_KERNELS} - reached
     assert not unreached, "add a line to CASES that runs each of these"
 
 
