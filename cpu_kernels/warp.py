@@ -39,6 +39,9 @@ class Warp(Stage):
     plane_size: int = STATE
     held: int = STATE
     """The number of the image that the cells hold, plus one."""
+    start: int = STATE
+    stop: int = STATE
+    """The part of the current row that is sampled, in whole vectors."""
 
 
 @inline
@@ -119,11 +122,24 @@ def hold_source(self: Warp) -> bool:
     return True
 
 
-@inline
+@subroutine
 def located_row(self: Warp, y: int, r: int) -> Pointer:
-    """Find the positions of the strip's row `r`, and give its lines."""
+    """Find the positions of the strip's row `r`, fill its two ends as far as they lie outside, and give its lines."""
     call_address(self.locate, self.positions, y + r, self.width)
-    return pointer(self.strip, self.item) + r * self.channels * self.pitch
+    indices, start, stop, end = self.positions.indices, 0, (self.width + LANES - 1) & -LANES, self.width
+    while start < stop and not any_lane(load(indices, start, LANES) != OUTSIDE):
+        start += LANES
+    while start < stop and not any_lane(load(indices, stop - LANES, LANES) != OUTSIDE):
+        stop -= LANES
+    self.start, self.stop = start, stop
+    lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
+    for c in range(self.channels):
+        line, fill = lines + c * self.pitch, splat(self.fill[c], self.item, 32)
+        for x in range(0, start, 32):
+            store(line, x, fill)
+        for x in range(stop, end, 32):
+            store(line, x, fill)
+    return lines
 
 
 @inline
@@ -144,12 +160,8 @@ def sample_levels(self: Warp, plane: Pointer, lines: Pointer, channels: int, nea
     positions, pitch = self.positions, self.pitch
     indices, below = positions.indices, plane + positions.cell_pitch
     acrosses, downs = pointer(positions.fractions_across, np.float32), pointer(positions.fractions_down, np.float32)
-    outside = splat(plane[OUTSIDE], np.int32, LANES)
-    fill = levels(level(outside, 0), level(outside, 1), level(outside, 2), level(outside, 3))
-    for x in range(0, self.width, LANES):
-        if not any_lane(load(indices, x, LANES) != OUTSIDE):
-            result = fill
-        elif nearest:
+    for x in range(self.start, self.stop, LANES):
+        if nearest:
             cells = gather(plane, indices + x, LANES)
             result = levels(level(cells, 0), level(cells, 1), level(cells, 2), level(cells, 3))
         else:
@@ -178,17 +190,19 @@ def warp_bytes(self: Warp, y: int, count: int) -> int:
         lines = located_row(self, y, r)
         for c in range(0, self.channels, 4):
             plane, out, channels = plane_of(self, c), lines + c * self.pitch, self.channels - c
-            if channels == 3 and not self.positions.nearest:  # the usual case gets a loop of its own
+            if self.positions.nearest:
+                sample_levels(self, plane, out, channels, 1)
+            elif channels == 3:  # the usual case gets a loop of its own
                 sample_levels(self, plane, out, 3, 0)
             else:
-                sample_levels(self, plane, out, channels, self.positions.nearest)
+                sample_levels(self, plane, out, channels, 0)
     return self.strip
 
 
 @inline
 def pick_samples(self: Warp, plane: Pointer, line: Pointer) -> None:
     indices = self.positions.indices
-    for x in range(0, self.width, 4):
+    for x in range(self.start, self.stop, 4):
         store(line, x, gather(plane, indices + x, 4))
 
 
@@ -217,16 +231,14 @@ def blend_samples(self: Warp, plane: Pointer, line: Pointer, fill: float) -> Non
     positions = self.positions
     indices, below = positions.indices, plane + positions.cell_pitch
     acrosses, downs = pointer(positions.fractions_across, self.item), pointer(positions.fractions_down, self.item)
-    for x in range(0, self.width, LANES):
-        inside, across, down = load(indices, x, LANES) != OUTSIDE, load(acrosses, x, LANES), load(downs, x, LANES)
-        if not any_lane(inside):
-            value = across
-        elif self.cubic:
+    for x in range(self.start, self.stop, LANES):
+        across, down = load(acrosses, x, LANES), load(downs, x, LANES)
+        if self.cubic:
             value = bicubic(self, plane, indices + x, across, down)
         else:
             (a, b), (c, d) = gather_pairs(plane, indices + x, LANES), gather_pairs(below, indices + x, LANES)
             value = bilinear(a, b, c, d, across, down)
-        store(line, x, where(inside, value, fill))
+        store(line, x, where(load(indices, x, LANES) != OUTSIDE, value, fill))
 
 
 @stage
