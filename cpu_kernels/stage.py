@@ -31,6 +31,7 @@ class Job(Record):
     """The head of a program. The stages follow, source first."""
 
     calloc: int
+    malloc: int
     free: int
     size: int
     image: int = STATE
@@ -71,17 +72,26 @@ def pull(self: Any, y: int, count: int, dtype: Any) -> Pointer:
     return pointer(call_address(stage_at(self.source).kernel, self.source, y, count), dtype)
 
 
-@subroutine
-def allocate(job_address: int, size: int) -> int:
-    """Zeroed memory at a cache line's start, freed when the job ends. After a failure, `out_of_memory` is set."""
-    job = job_at(job_address)
-    block = call_address(job.calloc, size + 72, 1)
+@inline
+def _owned(job: Job, block: int) -> int:
     if block == 0:
         job.out_of_memory = 1
         return 0
     pointer(block, np.int64)[0] = job.blocks
     job.blocks = block
     return (block + 71) & -64
+
+
+@subroutine
+def allocate(job_address: int, size: int) -> int:
+    """Zeroed memory at a cache line's start, freed when the job ends. After a failure, `out_of_memory` is set."""
+    return _owned(job_at(job_address), call_address(job_at(job_address).calloc, size + 72, 1))
+
+
+@inline
+def allocate_unset(job_address: int, size: int) -> int:
+    """As `allocate`, for a block so large that zeroing it would take noticeable time."""
+    return _owned(job_at(job_address), call_address(job_at(job_address).malloc, size + 72))
 
 
 @inline
@@ -158,8 +168,8 @@ def name_of(packed: bytes) -> str:
 
 
 _LIBC = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
-ALLOCATOR = [ctypes.cast(function, ctypes.c_void_p).value for function in (_LIBC.calloc, _LIBC.free)]
-"""The addresses of the `calloc` and `free` that programs get their scratch memory from."""
+ALLOCATOR = [ctypes.cast(function, ctypes.c_void_p).value for function in (_LIBC.calloc, _LIBC.malloc, _LIBC.free)]
+"""The addresses of the `calloc`, `malloc` and `free` that programs get their scratch memory from."""
 
 
 def program(stages: list[bytes]) -> bytes:

@@ -41,7 +41,7 @@ def guarded(image, side="end"):
 
 
 class Scratch:
-    """A `calloc` and a `free` that give each block pages of its own."""
+    """A `calloc`, a `malloc` and a `free` that give each block pages of its own."""
 
     def __init__(self, side, fail_from):
         self.side, self.fail_from = side, fail_from
@@ -59,6 +59,12 @@ class Scratch:
         self.blocks[pages.ctypes.data + start] = pages[:start], pages[start + size :]
         return pages.ctypes.data + start
 
+    def malloc(self, size):
+        address = self.calloc(1, size)
+        if address is not None:
+            ctypes.memset(address, 0xFF, size)  # NaN in every float dtype
+        return address
+
     def free(self, address):
         if address not in self.blocks:
             self.faults.append("a block was freed twice, or never allocated")
@@ -72,6 +78,7 @@ def guarded_scratch(side="end", fail_from=None):
     scratch, usual = Scratch(side, fail_from), stage.ALLOCATOR[:]
     callbacks = (
         ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)(scratch.calloc),
+        ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(scratch.malloc),
         ctypes.CFUNCTYPE(None, ctypes.c_void_p)(scratch.free),
     )
     stage.ALLOCATOR[:] = [ctypes.cast(callback, ctypes.c_void_p).value for callback in callbacks]
