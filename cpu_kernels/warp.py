@@ -1,125 +1,49 @@
-"""The stages of a warp. They hold the source in planes of cells, and sample those at the positions of each row.
-
-A cell is one sample, or up to four channels of uint8, so that one load fetches two whole neighbours. Each plane has a
-rim of fill or padding, so no tap needs a test of its own.
-"""
-
-from typing import Any
+"""The stages of a warp. For each row they find its positions, hold the cells that those reach, and sample them."""
 
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.borders import CONSTANT, border_index
 from ..core.arithmetic.filters import cubic
 from ..core.arithmetic.warps import bilinear
-from .stage import STRIP, Stage, allocate, job_at, out_of_memory, pull, source_of, stage
-from .target import LANES, REGISTER
+from .stage import allocate, out_of_memory, stage
+from .target import LANES
 from .toolchain.compiler import inline, subroutine
 from .toolchain.gathers import any_lane, gather, gather_pairs
 from .toolchain.instructions import levels
-from .toolchain.pointers import Pointer, call_address, copy, load, pointer, store
-from .toolchain.records import STATE, STATIC, Items
-from .toolchain.vectors import Vector, convert, interleave, part, splat, view
-from .warp_positions import OUTSIDE, Positions
+from .toolchain.pointers import Pointer, call_address, load, pointer, store
+from .toolchain.records import STATE
+from .toolchain.vectors import Vector, convert, largest_lane, part, smallest_lane, splat, view
+from .warp_cells import Cells, allocate_cells, hold_cells, plane_of
+from .warp_positions import OUTSIDE
 
-RIM = 4
 
-
-class Warp(Stage):
-    item: Any = STATIC
-    cell: Any = STATIC
+class Warp(Cells):
     locate: int
-    border: int
-    """What the rim holds."""
-    fill: Items
     cubic: float
     """The parameter of Keys's kernel; 0 for bilinear."""
-    positions: Positions
-    cells: int = STATE
-    plane_size: int = STATE
-    held: int = STATE
-    """The number of the image that the cells hold, plus one."""
     start: int = STATE
     stop: int = STATE
     """The part of the current row that is sampled, in whole vectors."""
 
 
 @inline
-def channels_per_cell(self: Warp) -> int:
-    return 4 if self.itemsize == 1 else 1
-
-
-@inline
-def plane_of(self: Warp, channel: int) -> Pointer:
-    return pointer(self.cells, self.cell) + (channel >> 2 if self.itemsize == 1 else channel) * self.plane_size
-
-
-@inline
-def pack_levels(destination: Pointer, lines: Pointer, pitch: int, last: int, width: int) -> None:
-    """Lines 0 to `last`, as cells. It overruns into cells that are written later."""
-    cells, line = pointer(destination, np.uint8), pointer(lines, np.uint8)
-    second, third, fourth = line + min(1, last) * pitch, line + min(2, last) * pitch, line + min(3, last) * pitch
-    for x in range(0, width, REGISTER):
-        one, two = load(line, x, REGISTER), load(second, x, REGISTER)
-        store(cells, 4 * x, interleave(one, two, load(third, x, REGISTER), load(fourth, x, REGISTER)))
-
-
-@inline
-def draw_rim(self: Warp, channel: int) -> None:
-    source, pitch, border = source_of(self), self.positions.cell_pitch, self.border
-    height, width, plane = source.height, source.width, plane_of(self, channel)
-    copy(pointer(plane, self.item), self.fill + channel, min(channels_per_cell(self), self.channels - channel))
-    fill, image = splat(plane[0], self.cell, RIM), plane + (RIM * pitch + RIM)
-    for y in range(height):
-        row = image + y * pitch
-        if border == CONSTANT:
-            store(row, -RIM, fill)
-            store(row, width, fill)
-            continue
-        for x in range(RIM):
-            row[-1 - x] = row[border_index(-1 - x, width, border)]
-            row[width + x] = row[border_index(width + x, width, border)]
-    for k in range(-RIM, RIM):
-        y = k if k < 0 else height + k
-        row = image + (y * pitch - RIM)
-        if border == CONSTANT:
-            for x in range(0, pitch, RIM):
-                store(row, x, fill)
-        else:
-            copy(row, image + (border_index(y, height, border) * pitch - RIM), pitch)
-
-
-@subroutine
-def hold_source(self: Warp) -> bool:
-    """Fill the cells, unless they hold this image already. False if memory ran out."""
-    source, positions, step = source_of(self), self.positions, channels_per_cell(self)
+def is_ready(self: Warp) -> bool:
     if not self.prepared:
-        self.prepared, self.plane_size = 1, (source.height + 2 * RIM) * positions.cell_pitch + REGISTER
-        planes = (self.channels + step - 1) // step
-        lead = (positions.cell_pitch + REGISTER) * step * self.itemsize  # bicubic taps reach back from OUTSIDE
-        self.cells = allocate(self.job, lead + planes * self.plane_size * step * self.itemsize) + lead
+        self.prepared, positions = 1, self.positions
         positions.indices = pointer(allocate(self.job, 4 * self.pitch), np.int32)
         positions.fractions_across = allocate(self.job, 8 * self.pitch)
         positions.fractions_down = allocate(self.job, 8 * self.pitch)
-    if out_of_memory(self):
-        return False
-    if self.held == job_at(self.job).image + 1:
-        return True
-    self.held = job_at(self.job).image + 1
-    for y in range(0, source.height, STRIP):
-        count = min(STRIP, source.height - y)
-        strip = pull(self, y, count, self.item)
-        for r in range(count):
-            for c in range(0, self.channels, step):
-                line = strip + (r * self.channels + c) * source.pitch
-                cells = pointer(plane_of(self, c) + ((y + r + RIM) * positions.cell_pitch + RIM), self.item)
-                if step == 1:
-                    copy(cells, line, source.width)
-                else:
-                    pack_levels(cells, line, source.pitch, self.channels - 1 - c, source.width)
-    for c in range(0, self.channels, step):
-        draw_rim(self, c)
-    return True
+        allocate_cells(self)
+    return not out_of_memory(self)
+
+
+@inline
+def hold_row_cells(self: Warp) -> None:
+    indices, before, last = self.positions.indices, splat(-1, np.uint32, LANES), splat(0, np.int32, LANES)
+    for x in range(self.start, self.stop, LANES):
+        index = load(indices, x, LANES)
+        before, last = min(before, view(index - 1, np.uint32)), max(last, index)  # OUTSIDE wraps, and does not count
+    hold_cells(self, np.int64(smallest_lane(before)) + 1, np.int64(largest_lane(last)))
 
 
 @subroutine
@@ -132,6 +56,8 @@ def located_row(self: Warp, y: int, r: int) -> Pointer:
     while start < stop and not any_lane(load(indices, stop - LANES, LANES) != OUTSIDE):
         stop -= LANES
     self.start, self.stop = start, stop
+    if start < stop:
+        hold_row_cells(self)
     lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
     for c in range(self.channels):
         line, fill = lines + c * self.pitch, splat(self.fill[c], self.item, 32)
@@ -186,7 +112,7 @@ def sample_levels(self: Warp, plane: Pointer, lines: Pointer, channels: int, nea
 @stage
 def warp_bytes(self: Warp, y: int, count: int) -> int:
     """Nearest or bilinear."""
-    for r in range(count if hold_source(self) else 0):
+    for r in range(count if is_ready(self) else 0):
         lines = located_row(self, y, r)
         for c in range(0, self.channels, 4):
             plane, out, channels = plane_of(self, c), lines + c * self.pitch, self.channels - c
@@ -208,7 +134,7 @@ def pick_samples(self: Warp, plane: Pointer, line: Pointer) -> None:
 
 @stage
 def warp_nearest(self: Warp, y: int, count: int) -> int:
-    for r in range(count if hold_source(self) else 0):
+    for r in range(count if is_ready(self) else 0):
         lines = located_row(self, y, r)
         for c in range(self.channels):
             pick_samples(self, plane_of(self, c), lines + c * self.pitch)
@@ -244,7 +170,7 @@ def blend_samples(self: Warp, plane: Pointer, line: Pointer, fill: float) -> Non
 @stage
 def warp_floats(self: Warp, y: int, count: int) -> int:
     """Nearest, bilinear or bicubic."""
-    for r in range(count if hold_source(self) else 0):
+    for r in range(count if is_ready(self) else 0):
         lines = located_row(self, y, r)
         for c in range(self.channels):
             if self.positions.nearest:

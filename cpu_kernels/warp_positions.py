@@ -42,6 +42,9 @@ class Field(Record):
     origin: int
     row_stride: int
     plane: int
+    columns: int
+    rows: int
+    """The places that the displacements are added to."""
 
 
 class Positions(Record):
@@ -79,12 +82,17 @@ def factors(self: TypedPositions, form: Form, unit: float) -> tuple[Vector, Vect
 
 
 @inline
-def displacements(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vector, Vector]:
-    line, plane = pointer(self.field.origin + row * self.field.row_stride, self.real), self.field.plane
-    if plane:
-        return load_at_most(line, x, count, LANES), load_at_most(line, plane + x, count, LANES)
-    pairs = load_at_most(line, 2 * x, 2 * count, LANES, 2)
-    return every(pairs, 0, 2), every(pairs, 1, 2)
+def displaced(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vector, Vector]:
+    field = self.field
+    line = pointer(field.origin + row * field.row_stride, self.real)
+    if field.plane:
+        du, dv = load_at_most(line, x, count, LANES), load_at_most(line, field.plane + x, count, LANES)
+    else:
+        pairs = load_at_most(line, 2 * x, 2 * count, LANES, 2)
+        du, dv = every(pairs, 0, 2), every(pairs, 1, 2)
+    return du + load_at_most(pointer(field.columns, self.real), x, count, LANES), dv + pointer(field.rows, self.real)[
+        row
+    ]
 
 
 @inline
@@ -113,8 +121,7 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
             divisor = linear_form(xs, ys, g, h, i)
             u, v = u / divisor - 1, v / divisor - 1
         elif kind == DISPLACED:
-            du, dv = displacements(self, row, x, width - x)
-            u, v = u + du, v + dv
+            u, v = displaced(self, row, x, width - x)
         u, v = grid_to_pixels(u, half_width), grid_to_pixels(v, half_height)
         if nearest:
             u, v = round(u), round(v)
@@ -133,8 +140,10 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
 @Kernel
 def locate(self: TypedPositions, row: int, width: int) -> int:
     # The usual cases get loops of their own, with these choices folded in.
-    if self.padded or self.kind != AFFINE:
+    if self.padded or self.kind == DISPLACED:
         locate_row(self, row, width, self.kind, self.nearest, self.padded)
+    elif self.kind == PERSPECTIVE:
+        locate_row(self, row, width, PERSPECTIVE, self.nearest, 0)
     elif self.nearest:
         locate_row(self, row, width, AFFINE, 1, 0)
     else:

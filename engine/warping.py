@@ -5,17 +5,19 @@ import math
 from typing import Any
 
 import numpy as np
+import torch
 
 from ..core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
 from ..core.arithmetic.values import ROUND, premultiplied
 from ..core.containers import Container
-from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
+from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ..core.pixels import Constants, Pixels, address_of, check_fits_memory
 from ..core.roles import MASK
 from ..core.warps import Affine, Displacement, Mapping, Perspective
 from ..cpu_kernels import warp
-from ..cpu_kernels.warp import RIM
+from ..cpu_kernels.transpose import transpose
+from ..cpu_kernels.warp_cells import PACKED, RIM
 from ..cpu_kernels.warp_positions import AFFINE, DISPLACED, PERSPECTIVE, locate
 from .primitive import Primitive, Region, Stages, lowers
 from .resampling import WeighByAlpha
@@ -33,7 +35,7 @@ _PILLOW_CUBIC, _TORCH_CUBIC = -1.0, -0.75
 class Warp(Primitive):
     """The source, sampled where `mapping` says. Positions are computed in the dtype `real`."""
 
-    __slots__ = ("border", "fill", "interpolation", "mapping", "real")
+    __slots__ = ("border", "centres", "fill", "interpolation", "mapping", "real")
 
     def __init__(
         self, source: Pixels, mapping: Mapping, interpolation: str, border: int, fill: Constants, real: DType
@@ -41,6 +43,22 @@ class Warp(Primitive):
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
         self.height, self.width, self.mapping = mapping.height, mapping.width, mapping
         self.interpolation, self.border, self.fill, self.real = interpolation, border, fill, real
+        if type(mapping) is Displacement:
+            self.centres = _centres(self.width, real), _centres(self.height, real)
+
+
+class Transpose(Primitive):
+    __slots__ = ()
+
+    def __init__(self, source: Pixels) -> None:
+        super().__init__(source)
+        self.height, self.width = source.width, source.height
+
+
+@functools.lru_cache(maxsize=64)
+def _centres(size: int, real: DType) -> Constants:
+    """Of the pixels along a side that runs from -1 to 1. No short formula rounds as torch's does."""
+    return Constants(torch.linspace((1 - size) / size, (size - 1) / size, size, dtype=real.torch, device="cpu").numpy())
 
 
 def warped(
@@ -57,14 +75,14 @@ def warped(
     working = dtype
     if interpolation != "nearest" and (dtype is not UINT8 or interpolation != "bilinear"):
         working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64  # wide integers keep their low bits
-    _kernels(working, real)  # now, so that no later draw has to compile them
+    _kernels(working, real), transpose[dtype.bits,]  # now, so that no later draw has to compile them
     if type(mapping) is Displacement:
         mapping = mapping._replace(field=_readable(mapping.field, real))
     elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels)):
-        x_step, turn, left, _, y_step, top = steps
-        if not turn:
-            return Window(pixels, top, left, mapping.height, mapping.width, y_step, x_step, border, fill)
-        interpolation = "nearest"
+        a, b, left, d, e, top = steps
+        if b:
+            return Transpose(Window(pixels, top, left, mapping.width, mapping.height, d, b, border, fill))
+        return Window(pixels, top, left, mapping.height, mapping.width, e, a, border, fill)
     weighed = mode in STRAIGHT_ALPHA_MODES and interpolation != "nearest"
     if weighed:
         *colour, alpha = fill.values.tolist()
@@ -72,7 +90,9 @@ def warped(
         fill = Constants(UINT8.array([*(premultiplied(level, alpha) for level in colour), alpha]))
     if working is not dtype:
         pixels, fill = cast(pixels, working), _widened(fill, dtype, working)
-    pixels = cast(Warp(pixels, mapping, interpolation, border, fill, real), dtype, ROUND)
+    pixels = Warp(pixels, mapping, interpolation, border, fill, real)
+    if working is not dtype:
+        pixels = cast(cast(pixels, UINT8 if dtype is BOOL else dtype, ROUND), dtype)
     return WeighByAlpha(pixels, False) if weighed else pixels
 
 
@@ -142,13 +162,28 @@ def _axis(size: int, start: int, count: int, border: int, reach: float) -> tuple
     return size / 2, -1, size + 1, mirror, period
 
 
+def _field(self: Warp, field: np.ndarray, top: int, left: int) -> tuple[int, ...]:
+    """The fields of a `Field`."""
+    size, (row, pixel, plane), (columns, rows) = self.real.itemsize, field.strides, self.centres
+    origin, plane = address_of(field) + top * row + left * pixel, plane // size if pixel == size else 0
+    return origin, row, plane, columns.address + left * size, rows.address + top * size
+
+
+@lowers(Transpose)
+def _transpose(self: Transpose, region: Region, stages: Stages) -> Region:
+    top, left, height, width = region
+    check_fits_memory(self.channels * height * width * self.dtype.itemsize, "a copy of the image to turn")
+    stages.append(transpose[self.dtype.bits,](self.channels, height, width))
+    return left, top, width, height
+
+
 @lowers(Warp)
 def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     top, left, height, width = region
     source, mapping, border = self.source, self.mapping, self.border
     source_top, source_left, rows, columns = 0, 0, source.height, source.width
     first_x, first_y = left + (1 - self.width) / 2, top + (1 - self.height) / 2
-    field = 0, 0, 0
+    field: tuple[int, ...] = (0,) * 5
     if isinstance(mapping, Affine):
         kind, matrix = AFFINE, (*mapping.matrix, 0, 0)
         if border == CONSTANT and height * width < self.height * self.width:
@@ -158,9 +193,7 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     elif isinstance(mapping, Perspective):
         kind, matrix, first_x, first_y = PERSPECTIVE, mapping.coefficients, left + 0.5, top + 0.5
     else:
-        kind, matrix, size = DISPLACED, (1, 0, 0, 0, 1, 0, 0, 0), self.real.itemsize
-        row, pixel, plane = mapping.field.strides
-        field = address_of(mapping.field) + top * row + left * pixel, row, plane // size if pixel == size else 0
+        kind, matrix, field = DISPLACED, (0,) * 8, _field(self, mapping.field, top, left)
 
     # `reach` is how far past the outermost centres the image still shows. Pillow's bicubic stops hard at the edge.
     rim, cubic, reach = border, 0.0, 0.0 if self.interpolation == "nearest" else 1.0
@@ -170,27 +203,24 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     elif self.interpolation == HARD_BILINEAR and border == CONSTANT:
         rim, reach = EDGE, 0.5
 
-    cell_pitch = (columns + 2 * RIM + 15) & -16 | 16  # an odd number of cache lines spreads a column over the cache
+    cell_pitch = (RIM + columns + PACKED + 15) & -16 | 16  # an odd count of lines spreads a column over the cache
     cells = cell_pitch * (rows + 2 * RIM)
     if cells * self.channels > 1 << 24:
-        check_fits_memory(cells * _cell_bytes(self), f"a warp of {rows} x {columns} pixels")
+        size = (self.channels + 3) & -4 if self.dtype.itemsize == 1 else self.channels * self.dtype.itemsize
+        check_fits_memory(cells * size, f"a warp of {rows} x {columns} pixels")
         if cells > _MOST_CELLS:
             raise MemoryError(f"an image of {rows} x {columns} pixels is too large to warp; the limit is about 2 ** 31")
     pack, locate_row = _kernels(self.dtype, self.real)
     stages.append(
         pack(
-            *(self.channels, height, width, locate_row, rim, self.fill.address, cubic),
+            *(self.channels, height, width, rim, self.fill.address),
             *(kind, self.interpolation == "nearest", border != CONSTANT, first_x, first_y),
             *matrix[:3],
             *_axis(source.width, source_left, columns, border, reach),
             *matrix[3:6],
             *_axis(source.height, source_top, rows, border, reach),
             *(*matrix[6:], 1, *field, cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
+            *(locate_row, cubic),
         )
     )
     return source_top, source_left, rows, columns
-
-
-def _cell_bytes(self: Warp) -> int:
-    """For all channels of a pixel."""
-    return (self.channels + 3) & -4 if self.dtype.itemsize == 1 else self.channels * self.dtype.itemsize

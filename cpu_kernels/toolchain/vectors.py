@@ -136,6 +136,14 @@ def interleave(*vectors: Value) -> Value:
 
 
 @operation
+def interleave_runs(run: int, *vectors: Value) -> Value:
+    """As `interleave`, `run` lanes at a time."""
+    lanes = vectors[0].lanes
+    starts = (which * lanes + lane for lane in range(0, lanes, run) for which in range(len(vectors)))
+    return shuffle(join(*vectors), (start + k for start in starts for k in range(run)))
+
+
+@operation
 def reverse(vector: Value) -> Value:
     return shuffle(vector, reversed(range(vector.lanes)))
 
