@@ -90,6 +90,17 @@ def segmentation(T: ModuleType) -> Callable[[Any], Any]:
 
 
 THREE_TIMES = (Target(3, TORCHVISION_BEST),)
+
+
+def warp(build: Callable[[ModuleType], Any], albumentations: Callable[[ModuleType], Any]) -> Workload:
+    return Workload(
+        build,
+        albumentations=lambda A: [albumentations(A)],
+        inputs=Inputs(limit=64),
+        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(1, ALBUMENTATIONS, (PIL, NUMPY))),
+    )
+
+
 WORKLOADS = {
     "train": Workload(
         lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
@@ -159,6 +170,12 @@ WORKLOADS = {
         albumentations=lambda A: [A.ColorJitter(0.4, 0.4, 0.4, 0.1, p=1)],
         targets=(Target(15, TORCHVISION_BEST, (PIL, NUMPY)), Target(1.5, ALBUMENTATIONS, (PIL, NUMPY))),
     ),
+    "rotate": warp(lambda T: T.RandomRotation((30, 30), "bilinear"), lambda A: A.Rotate((30, 30), p=1)),
+    "affine": warp(
+        lambda T: T.RandomAffine(15, (0.1, 0.1), (0.9, 1.1), 10, "bilinear"),
+        lambda A: A.Affine(scale=(0.9, 1.1), translate_percent=(-0.1, 0.1), rotate=(-15, 15), shear=(-10, 10), p=1),
+    ),
+    "perspective": warp(lambda T: T.RandomPerspective(p=1), lambda A: A.Perspective(p=1)),
     "blur5": blur(5, 1.0),
     "blur23": blur(23, 2.0),
 }

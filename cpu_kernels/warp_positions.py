@@ -90,9 +90,8 @@ def displaced(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vecto
     else:
         pairs = load_at_most(line, 2 * x, 2 * count, LANES, 2)
         du, dv = every(pairs, 0, 2), every(pairs, 1, 2)
-    return du + load_at_most(pointer(field.columns, self.real), x, count, LANES), dv + pointer(field.rows, self.real)[
-        row
-    ]
+    columns, rows = pointer(field.columns, self.real), pointer(field.rows, self.real)
+    return du + load_at_most(columns, x, count, LANES), dv + rows[row]
 
 
 @inline
