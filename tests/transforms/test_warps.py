@@ -48,9 +48,9 @@ def test_get_params(name, arguments):
 def test_a_mask_follows_its_image_with_its_own_fill(make):
     labels = noise(1, 37, 50) % 100
     transform = make(T, fill={tv_tensors.Mask: 255, "others": 0})
-    result, _ = seeded(0, transform, {"image": tv_tensors.Image(labels), "more": [tv_tensors.Mask(labels)]})
+    result, _ = seeded(3, transform, {"image": tv_tensors.Image(labels), "more": [tv_tensors.Mask(labels)]})
     transform.interpolation, transform.fill = "nearest", 255
-    assert_same(result["more"][0], seeded(0, transform, labels)[0])
+    assert_same(result["more"][0], seeded(3, transform, labels)[0])
     assert (result["more"][0] == 255).any()
     assert result["image"].max() < 100
 
