@@ -43,7 +43,7 @@ def hold_row_cells(self: Warp) -> None:
     for x in range(self.start, self.stop, LANES):
         index = load(indices, x, LANES)
         before, last = min(before, view(index - 1, np.uint32)), max(last, index)  # OUTSIDE wraps, and does not count
-    hold_cells(self, np.int64(smallest_lane(before)) + 1, np.int64(largest_lane(last)))
+    hold_cells(self, convert(smallest_lane(before), np.int64) + 1, convert(largest_lane(last), np.int64))
 
 
 @subroutine

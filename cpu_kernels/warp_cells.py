@@ -97,8 +97,9 @@ def hold_cells(self: Cells, first: int, last: int) -> None:
     for band in range((first - pitch) // (_BAND * pitch), (last + 2 * pitch) // (_BAND * pitch) + 1):
         if self.held[band] == name:
             continue
-        self.held[band], y = name, band * _BAND - RIM
-        stop = min(y + _BAND, source.height + RIM)
+        self.held[band] = name
+        y = max(band * _BAND, 1) - RIM  # no tap reaches the first row, which keeps the fill
+        stop = min((band + 1) * _BAND - RIM, source.height + RIM)
         while y < stop:
             row = border_index(y, source.height, self.border)
             count = min(STRIP, source.height - y) if 0 <= y < source.height else 1

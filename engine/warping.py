@@ -73,7 +73,7 @@ def warped(
     longest = max(pixels.height, pixels.width, mapping.height, mapping.width)
     real = FLOAT64 if dtype is FLOAT64 or longest > _LONGEST_IN_FLOAT32 else FLOAT32
     working = dtype
-    if interpolation != "nearest" and (dtype is not UINT8 or interpolation != "bilinear"):
+    if interpolation != "nearest" and (dtype is not UINT8 or interpolation == "bicubic"):
         working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64  # wide integers keep their low bits
     _kernels(working, real), transpose[dtype.bits,]  # now, so that no later draw has to compile them
     if type(mapping) is Displacement:

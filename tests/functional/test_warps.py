@@ -11,6 +11,8 @@ from torchvision.transforms.v2 import functional as V
 
 from pixmill import adjust_input
 from pixmill import functional as F
+from pixmill.core.warps import Affine
+from pixmill.engine.warping import HARD_BILINEAR
 from support import (
     DTYPES,
     PIL_MODES,
@@ -342,3 +344,9 @@ SQUARE = [[0, 0], [9, 0], [9, 9], [0, 9]]
 def test_bad_arguments(call, error, words):
     with pytest.raises(error, match=words):
         call(noise(3, 4, 5))
+
+
+def test_a_hard_edge_keeps_the_fill_beside_a_rim_of_edge_pixels():
+    turn = adjust_input(lambda x: x._warped(Affine((0.8, 0.6, 0, -0.6, 0.8, 0), 40, 50), HARD_BILINEAR, 0, (9,)))
+    image = noise(3, 40, 50)
+    assert_same(turn(image).float(), turn(image.float()).round())
