@@ -18,6 +18,7 @@ from ..core.warps import Affine, Displacement, Mapping, Perspective
 from ..cpu_kernels import warp
 from ..cpu_kernels.transpose import transpose
 from ..cpu_kernels.warp_cells import PACKED, RIM
+from ..cpu_kernels.warp_cubic import warp_cubic_bytes
 from ..cpu_kernels.warp_positions import AFFINE, DISPLACED, PERSPECTIVE, locate
 from .primitive import Primitive, Region, Stages, lowers
 from .resampling import WeighByAlpha
@@ -73,9 +74,12 @@ def warped(
     longest = max(pixels.height, pixels.width, mapping.height, mapping.width)
     real = FLOAT64 if dtype is FLOAT64 or longest > _LONGEST_IN_FLOAT32 else FLOAT32
     working = dtype
-    if interpolation != "nearest" and (dtype is not UINT8 or interpolation == "bicubic"):
+    if interpolation != "nearest" and dtype is not UINT8:
         working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64  # wide integers keep their low bits
-    _kernels(working, real), transpose[dtype.bits,]  # now, so that no later draw has to compile them
+    (
+        _kernels(working, real, interpolation == "bicubic"),
+        transpose[dtype.bits,],
+    )  # now, so that no later draw has to compile them
     if type(mapping) is Displacement:
         mapping = mapping._replace(field=_readable(mapping.field, real))
     elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels)):
@@ -132,8 +136,11 @@ def _whole_steps(mapping: Affine, source: Pixels) -> list[int] | None:
 
 
 @functools.cache
-def _kernels(dtype: DType, real: DType) -> tuple[Any, int]:
-    if dtype.itemsize == 1:
+def _kernels(dtype: DType, real: DType, cubic: bool) -> tuple[Any, int]:
+    if dtype is UINT8 and cubic:
+        pack = warp_cubic_bytes["uint8", "int32"]
+        _kernels(dtype, real, False)  # some pipelines draw one filter or the other
+    elif dtype.itemsize == 1:
         pack = warp.warp_bytes["uint8", "int32"]
     elif dtype is FLOAT32 or dtype is FLOAT64:
         pack = warp.warp_floats[dtype.name, dtype.name]
@@ -210,7 +217,7 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
         check_fits_memory(cells * size, f"a warp of {rows} x {columns} pixels")
         if cells > _MOST_CELLS:
             raise MemoryError(f"an image of {rows} x {columns} pixels is too large to warp; the limit is about 2 ** 31")
-    pack, locate_row = _kernels(self.dtype, self.real)
+    pack, locate_row = _kernels(self.dtype, self.real, bool(cubic))
     stages.append(
         pack(
             *(self.channels, height, width, rim, self.fill.address),

@@ -350,3 +350,12 @@ def test_a_hard_edge_keeps_the_fill_beside_a_rim_of_edge_pixels():
     turn = adjust_input(lambda x: x._warped(Affine((0.8, 0.6, 0, -0.6, 0.8, 0), 40, 50), HARD_BILINEAR, 0, (9,)))
     image = noise(3, 40, 50)
     assert_same(turn(image).float(), turn(image.float()).round())
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 6])
+@pytest.mark.parametrize("padding_mode", ["constant", "reflect"])
+def test_bicubic_levels_are_the_rounded_floats(channels, padding_mode):
+    image, field = noise(2, channels, 37, 45, extremes=channels == 3), noise(1, 37, 45, 2, dtype=torch.float32) - 0.5
+    options = {"interpolation": "bicubic", "fill": list(range(7, 7 + channels)), "padding_mode": padding_mode}
+    for warp in (lambda x: F.rotate(x, 33, **options), lambda x: F.elastic(x, field, **options)):
+        assert_same(warp(image), warp(image.float()).round().clamp(0, 255).byte())
