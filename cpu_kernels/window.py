@@ -7,8 +7,9 @@ import numpy as np
 from ..core.arithmetic.borders import CONSTANT, border_index
 from .stage import Stage, allocate, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
+from .toolchain.instructions import WINDOW, rearranged
 from .toolchain.pointers import Pointer, copy, load, pointer, store
-from .toolchain.records import STATE, STATIC, Int32s, Int64s, Items, Record
+from .toolchain.records import STATE, STATIC, Bytes, Int32s, Int64s, Items, Record
 from .toolchain.vectors import reverse, splat
 
 
@@ -40,7 +41,11 @@ class Nearest(Stage):
     item: Any = STATIC
     rows: NearestAxis
     across: NearestAxis
-    columns: Int32s = STATE
+    runs: int = STATE
+    """A run is as many pixels as one vector can take from one vector of the source."""
+    starts: Int64s = STATE
+    """For each run, its first byte in a line of the source and in one of the result."""
+    picks: Bytes = STATE
 
 
 class Channels(Stage):
@@ -105,25 +110,57 @@ def nearest_index(axis: NearestAxis, index: int, size: int) -> int:
     return min(max(int(position) - axis.skipped, 0), size - 1)
 
 
+@inline
+def run_from(self: Nearest, columns: Pointer, start: int) -> int:
+    """Where the run that begins at `start` ends."""
+    stop, most = start + 1, WINDOW // self.itemsize
+    while stop < min(self.width, start + most) and columns[stop] - columns[start] < most:
+        stop += 1
+    return stop
+
+
+@inline
+def plan_runs(self: Nearest) -> None:
+    columns, size = pointer(allocate(self.job, 4 * self.width), np.int32), self.itemsize
+    if out_of_memory(self):
+        return
+    for x in range(self.width):
+        columns[x] = nearest_index(self.across, x, source_of(self).width)
+    start = 0
+    while start < self.width:
+        start, self.runs = run_from(self, columns, start), self.runs + 1
+    self.starts = pointer(allocate(self.job, 16 * self.runs), np.int64)
+    self.picks = pointer(allocate(self.job, WINDOW * self.runs), np.uint8)
+    start = 0
+    for run in range(0 if out_of_memory(self) else self.runs):
+        stop = run_from(self, columns, start)
+        self.starts[2 * run], self.starts[2 * run + 1] = columns[start] * size, start * size
+        for x in range(start, stop):
+            for byte in range(size):
+                self.picks[run * WINDOW + (x - start) * size + byte] = (columns[x] - columns[start]) * size + byte
+        start = stop
+
+
 @stage
 def nearest(self: Nearest, y: int, count: int) -> int:
-    source, size = source_of(self), self.channels * self.pitch
+    source, pitch = source_of(self), self.pitch * self.itemsize
     if not self.prepared:
-        self.columns = pointer(allocate(self.job, 4 * self.width), np.int32)
-        if out_of_memory(self):
-            return self.strip
-        for x in range(self.width):
-            self.columns[x] = nearest_index(self.across, x, source.width)
+        plan_runs(self)
         self.prepared = 1
-    previous = -1
+    if out_of_memory(self):
+        return self.strip
+    previous, size, runs, starts, picks = -1, self.channels * pitch, self.runs, self.starts, self.picks
     for r in range(count):
-        row, lines = nearest_index(self.rows, y + r, source.height), pointer(self.strip, self.item) + r * size
+        row, lines = nearest_index(self.rows, y + r, source.height), pointer(self.strip, np.uint8) + r * size
         if row == previous:
             copy(lines, lines + -size, size)
             continue
-        rows, previous = pull(self, row, 1, self.item), row
+        rows, previous = pull(self, row, 1, np.uint8), row
         for c in range(self.channels):
-            gather(lines + c * self.pitch, rows + c * source.pitch, self.columns, 0, self.width)
+            line, given = lines + c * pitch, rows + c * source.pitch * self.itemsize
+            for run in range(runs):  # left to right, since each run overruns into the next
+                taken = rearranged(load(given, starts[2 * run], WINDOW), load(picks, run * WINDOW, WINDOW))
+                store(line, starts[2 * run + 1], taken)
     return self.strip
 
 

@@ -64,12 +64,20 @@ def pick_bytes(windows: Value, picks: Value) -> Value:
         picked = _x86("permvar.qi", types.uint8, windows, picks)
         even = _hidden(ir.IntType(64)(0x5555555555555555), "r")  # seen, it would be a separate AND, not a mask
         return view(where(Value(None, code().bitcast(even, ir.VectorType(ir.IntType(1), 64))), picked, 0), types.int16)
+    return bit_and(view(rearranged(windows, picks), types.int16), 0xFF)
+
+
+@operation
+def rearranged(window: Value, picks: Value) -> Value:
+    """`WINDOW` bytes: for each of `picks`, the byte of `window` that it names."""
+    if INSTRUCTION_SET == "avx512":
+        return _x86("permvar.qi", types.uint8, window, picks)
     # LLVM knows this pattern: it becomes tbl on Arm and pshufb with SSSE3.
-    indices, lanes = bit_and(picks, WINDOW - 1).ir, windows.ir.type(ir.Undefined)
+    indices, lanes = bit_and(picks, WINDOW - 1).ir, window.ir.type(ir.Undefined)
     for lane in map(ir.IntType(32), range(WINDOW)):
-        byte = code().extract_element(windows.ir, code().extract_element(indices, lane))
+        byte = code().extract_element(window.ir, code().extract_element(indices, lane))
         lanes = code().insert_element(lanes, byte, lane)
-    return bit_and(view(Value(windows.type, lanes), types.int16), 0xFF)
+    return Value(window.type, lanes)
 
 
 @operation

@@ -270,3 +270,11 @@ BOXES = pixmill.Boxes([[0, 0, 2, 2]], "XYXY", (4, 6))
 def test_bad_input(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@given(st.integers(1, 700), st.integers(1, 700), st.sampled_from(["uint8", "int16", "int32", "int64"]))
+def test_a_resized_mask_takes_torchvisions_columns_at_any_scale(width, new_width, dtype):
+    mask = tv_tensors.Mask(np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (2, 3, width), dtype))
+    columns = tv_tensors.Mask(torch.arange(width)[None])  # torchvision would round labels above 2 ** 24
+    picks = v2.functional.resize(columns, [1, new_width])[0]
+    assert torch.equal(F.resize(mask, [3, new_width]), mask[..., picks])
