@@ -28,5 +28,10 @@ class MaskContainer(Container):
             return None
         return self.like if data is self.like.data else self.like._replace(data=data)
 
+    def with_channel_axis(self) -> Container:
+        if not self.layout.has_channels:
+            raise TypeError("this function needs an image, got a mask of one channel")
+        return self
+
     def native_dtype(self, dtype: DType) -> Any:
         return self.inner.native_dtype(dtype)

@@ -49,7 +49,7 @@ def tag(value: Any, layout: str | None = None) -> Any:
             return tag_keypoints(value, value.canvas_size)
         if isinstance(value, Mask):
             usual = "HW" if isinstance(value.data, PIL.Image.Image) or value.data.ndim < 3 else "CHW"
-            memory = memory_of(value.data, value.layout or usual)
+            memory = memory_of(value.data, value.layout or layout or usual)
             return TaggedArray(memory, MaskContainer(memory.container, value))
     memory = memory_of(value, layout)
     return TaggedArray(memory, memory.container)

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import PIL.Image
 import torch
-from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from ..core.annotations import Annotation
 from ..core.roles import GEOMETRY, IMAGE, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE, VIDEO
-from ..engine.border import TAGGED, tag
+from ..engine.border import TAGGED, tag, tagged
 from ..engine.border import role_of as role_of
 from ..engine.tagged import TaggedArray
-from ..functional.size import get_dimensions, get_size
+from ..functional.size import get_dimensions
 from . import draws
+from .structure import assembled, flattened
 
 Params = dict[str, Any]
 
@@ -66,7 +66,7 @@ def is_pil(leaf: Any) -> bool:
 class Sample:
     """Leaves are tagged when a step first takes them, and computed only when someone needs real objects."""
 
-    __slots__ = ("alone", "layout", "leaves", "listener", "spread", "structure")
+    __slots__ = ("alone", "layout", "leaves", "listener", "sizes_checked", "spread", "structure")
 
     def __init__(self, inputs: tuple[Any, ...], layout: str | None) -> None:
         if not inputs:
@@ -81,7 +81,8 @@ class Sample:
         self.alone = False
         """Whether the sample is a single tagged picture, which needs no search."""
         if ROLE_OF_TYPE[type(value)] is OTHER:
-            self.leaves, self.structure = tree_flatten(value)
+            self.leaves: list[Any] = []
+            self.structure, self.sizes_checked = flattened(value, self.leaves), False
         else:
             self.leaves, self.structure = [value], None
 
@@ -91,7 +92,7 @@ class Sample:
 
     def assembled(self) -> Any:
         """The sample in its structure, with its leaves as they are now."""
-        return self.leaves[0] if self.structure is None else tree_unflatten(self.leaves, self.structure)
+        return self.leaves[0] if self.structure is None else assembled(self.structure, iter(self.leaves))
 
     def compute(self) -> None:
         self.alone = False
@@ -119,7 +120,7 @@ class Sample:
         for _ in range(count):
             branch = Sample.__new__(Sample)
             branch.layout, branch.listener, branch.spread = self.layout, self.listener, self.spread
-            branch.leaves, branch.structure = opened.copy(), self.structure
+            branch.leaves, branch.structure, branch.sizes_checked = opened.copy(), self.structure, False
             branch.alone = self.structure is None and type(opened[0]) is TaggedArray
             yield branch
 
@@ -148,13 +149,13 @@ class Sample:
 
     def candidates(self, without: Any = None) -> list[int]:
         """The leaves that steps may change: all that are marked, and the first plain image if none is marked as one."""
-        roles = [role_of(leaf) for leaf in self.leaves]
-        plain = (
-            i
-            for i, role in enumerate(roles)
-            if role is PLAIN and self.leaves[i].ndim >= 2 and self.leaves[i] is not without
-        )
-        image = -1 if IMAGE in roles or VIDEO in roles else next(plain, -1)
+        return self._candidates(list(map(role_of, self.leaves)), without)
+
+    def _candidates(self, roles: list[str], without: Any = None) -> list[int]:
+        image = -1
+        if IMAGE not in roles and VIDEO not in roles:
+            plain = (i for i, leaf in enumerate(self.leaves) if roles[i] is PLAIN and leaf is not without)
+            image = next((i for i in plain if self.leaves[i].ndim >= 2), -1)
         return [i for i, role in enumerate(roles) if i == image or role is not PLAIN]
 
     def candidates_of_any_rank(self) -> list[int]:
@@ -172,18 +173,20 @@ class Sample:
             if role in PICTURES and role in roles:
                 leaves[0], self.alone = tag(leaves[0], self.layout), True
                 return (0,)
-        candidates = self.candidates()
-        if all(role_of(leaves[i]) is OTHER for i in candidates):
+        present = list(map(role_of, leaves))
+        candidates = self._candidates(present)
+        places = [i for i in candidates if present[i] in roles]
+        if not places and all(present[i] is OTHER for i in candidates):
             found = ", ".join(f"{type(leaf).__name__}{tuple(getattr(leaf, 'shape', ())) or ''}" for leaf in leaves[:8])
             raise TypeError(
                 f"{type(step).__name__} needs an image: a PIL image, or a tensor or NumPy array of 2 or more axes; "
                 f"got {found or 'an empty sample'}"
             )
-        places = [i for i in candidates if role_of(leaves[i]) in roles]
         for i in places:
             if type(leaves[i]) not in TAGGED:
-                leaves[i] = tag(leaves[i], self.layout if role_of(leaves[i]) in PICTURES else None)
-        if roles is GEOMETRY and len(leaves) > 1:
+                leaves[i] = tag(leaves[i], self.layout if present[i] in PICTURES else None)
+        if roles is GEOMETRY and len(leaves) > 1 and not self.sizes_checked:
+            self.sizes_checked = True  # steps keep equal sizes equal
             self._check_sizes_agree([leaves[i] for i in places], step)
             self._check_none_left_behind(places, step)
         return places
@@ -227,7 +230,7 @@ def query_size(flat_inputs: list[Any]) -> tuple[int, int]:
     """
     if len(flat_inputs) == 1 and type(flat_inputs[0]) is TaggedArray:
         return flat_inputs[0]._size()
-    return _the_one({tuple(get_size(leaf)) for leaf in flat_inputs if role_of(leaf) in GEOMETRY}, "height and width")
+    return _the_one({tagged(leaf)._size() for leaf in flat_inputs if role_of(leaf) in GEOMETRY}, "height and width")
 
 
 def query_chw(flat_inputs: list[Any]) -> tuple[int, int, int]:

@@ -21,7 +21,7 @@ def _rows(data: Any, valid: np.ndarray) -> Any:
         return data._replace(data=_rows(data.data, valid))
     if isinstance(data, np.ndarray):
         return data[valid]
-    rows = data[torch.from_numpy(valid)]
+    rows = data.index_select(0, torch.from_numpy(valid.nonzero()[0]).to(data.device))
     return rows.as_subclass(type(data)) if role_of(data) is MASK else rows
 
 
@@ -44,7 +44,7 @@ class _Sanitize(WithLabels):
         raise NotImplementedError
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        valid, role = np.asarray(params["valid"]), role_of(inpt)
+        valid, role = params["valid"], role_of(inpt)
         if role not in self._roles and not any(inpt is label for label in params["labels"]):
             return inpt
         return like_input(inpt, _kept(tagged(inpt), valid)) if role in ANNOTATIONS else _rows(untag(inpt), valid)

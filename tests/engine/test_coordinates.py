@@ -70,6 +70,14 @@ def test_rotated_boxes_are_torchvisions(name, seed, size, format, mode):
     compare(name, random_boxes(seed, size, format, torch.float64, 4, mode), seed)
 
 
+@given(seeds, canvases, st.sampled_from(ROTATED), st.sampled_from(["soft", "hard"]))
+def test_rotated_boxes_are_clamped_in_float64(seed, size, format, mode):
+    boxes = random_boxes(seed, size, format, clamping_mode=mode)
+    assert_same_sample(
+        F.clamp_bounding_boxes(boxes), F.clamp_bounding_boxes(boxes.to(torch.float64)).to(boxes.dtype), 0
+    )
+
+
 @pytest.mark.parametrize("format", ROTATED)
 @pytest.mark.parametrize("mode", ["soft", "hard"])
 def test_rotated_boxes_with_level_sides_are_clamped_as_upright_ones(format, mode):

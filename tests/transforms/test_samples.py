@@ -182,6 +182,21 @@ def test_marks_go_through_a_dataloader():
     assert default_collate([pixmill.Mask(np.eye(2)[::-1])]).tolist() == [[[0, 1], [1, 0]]]
 
 
+def segmentation(T):
+    dtypes = T.ToDtype({tv_tensors.Mask: torch.int64, "others": torch.float32}, scale=True)
+    return [T.RandomResize(20, 80), T.RandomHorizontalFlip(), T.RandomCrop(32, None, True, dict(FILL)), dtypes]
+
+
+@pytest.mark.parametrize("recipe", [RECIPES["ssd"], RECIPES["large-scale jitter"], segmentation])
+def test_a_dataloaders_worker_gives_torchvisions_samples(recipe):
+    def epoch(T):
+        pipeline, generator = T.Compose(recipe(T)), torch.Generator().manual_seed(0)
+        samples = [detection_sample(seed) for seed in range(4)]
+        return list(DataLoader(samples, None, collate_fn=pipeline, num_workers=1, generator=generator))
+
+    assert_same_sample(epoch(T), epoch(v2), 1.01 / 255, levels=1)
+
+
 def test_marks_need_no_torchvision():
     run_python(
         "import sys, numpy as np, pixmill\n"
@@ -253,6 +268,7 @@ BOXES = pixmill.Boxes([[0, 0, 2, 2]], "XYXY", (4, 6))
         (lambda: pixmill.KeyPoints(np.zeros((17, 3)), (4, 6)), ValueError, r"\(N, 2\), got \(17, 3\)"),
         (lambda: pixmill.Boxes([], "XYXY", 4), TypeError, "canvas_size"),
         (lambda: pixmill.Boxes("boxes", "XYXY", (4, 6)), TypeError, "data"),
+        (lambda: F.grayscale_to_rgb(pixmill.Mask(np.zeros((4, 6)))), TypeError, "got a mask"),
         (lambda: pixmill.Mask([[0]]), TypeError, "list"),
         (lambda: pixmill.Mask(np.zeros(3)), ValueError, "2 axes"),
         (lambda: T.RandomIoUCrop()(IMAGE), TypeError, "boxes"),
