@@ -49,7 +49,9 @@ def _contestants(
     workload: Workload, images: Mapping[str, list[Any]], peers: Mapping[str, ModuleType]
 ) -> dict[Column, Contestant]:
     modules = dict.fromkeys(OURS, transforms)
-    if "torchvision" in peers and not workload.timm:
+    if workload.timm:  # Its pipelines take no uint8 tensor: they leave one unscaled, and Normalize refuses it.
+        modules = {column: transforms for column in OURS if column.container in (PIL, NUMPY)}
+    elif "torchvision" in peers:
         modules |= dict.fromkeys(TORCHVISION_BEST.columns, importlib.import_module("torchvision.transforms.v2"))
     contestants = {
         column: Contestant(workload.build(module), images[column.container])
