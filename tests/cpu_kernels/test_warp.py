@@ -16,7 +16,7 @@ from pixmill import adjust_input, functional as F
 
 digest = hashlib.sha256()
 shapes = (1, 1, 1), (3, 2, 33), (5, 57, 7), (2, 3, 24, 28), (2, 89, 65)
-kinds = (torch.uint8, 0), (torch.uint8, 2), (torch.float32, 2), (torch.float32, 3)
+kinds = (torch.uint8, 0), (torch.uint8, 2), (torch.uint8, 3), (torch.float32, 2), (torch.float32, 3)
 for side, shape, (dtype, how), mode in itertools.product(SIDES, shapes, kinds, ("constant", "edge", "reflect")):
     image, (height, width) = guarded(noise(*shape, dtype=dtype), side), shape[-2:]
     moves = noise(1, height, width, 2, dtype=torch.float32) * 5 - 2.5
