@@ -66,8 +66,13 @@ def test_integers_truncate_as_torchvisions(name, seed, size, format, dtype):
 @few
 @given(seeds, canvases, st.sampled_from(ROTATED), st.sampled_from(["soft", "hard", None]))
 def test_rotated_boxes_are_torchvisions(name, seed, size, format, mode):
-    """In float64: torchvision's clamp magnifies the rounding of float32."""
-    compare(name, random_boxes(seed, size, format, torch.float64, 4, mode), seed)
+    """In float64, as torchvision's clamp magnifies rounding. A box that is clamped to nothing has no direction."""
+    boxes = random_boxes(seed, size, format, torch.float64, 4, mode)
+    results = [seeded(seed, STEPS[name](module), boxes)[0] for module in (T, v2)]
+    for result in results:
+        result[F.convert_bounding_box_format(result, new_format="XYWHR")[:, 2:4].abs().amin(1) < 1e-6] = 0
+    assert_same_sample(*results)
+    assert_same_sample(*(seeded(seed, STEPS[name](T), given)[0].data.tolist() for given in (boxes, in_numpy(boxes))))
 
 
 @given(seeds, canvases, st.sampled_from(ROTATED), st.sampled_from(["soft", "hard"]))
