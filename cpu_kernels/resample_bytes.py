@@ -8,8 +8,9 @@ ring holds two rows in each 32-bit lane, so the pass down needs no shuffles.
 import numpy as np
 
 from ..core.arithmetic import where
+from ..core.arithmetic.filters import TRIANGLE
 from .resample import Separable, claim_slot, prepare_ring, pull_strip, slot_of
-from .stage import allocate, out_of_memory, source_of, stage
+from .stage import allocate, fetch_ahead, out_of_memory, source_of, stage
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline, subroutine
 from .toolchain.instructions import (
@@ -24,8 +25,9 @@ from .toolchain.instructions import (
 )
 from .toolchain.pointers import Pointer, load, pointer, store
 from .toolchain.records import STATE, Int32s, Int64s
-from .toolchain.vectors import Vector, add_neighbours, convert, iota, join, part, splat, view
+from .toolchain.vectors import Vector, add_neighbours, convert, halves, iota, join, part, splat, view
 
+Four = tuple[Vector, Vector, Vector, Vector]
 _WINDOW_LANES = WINDOW // 4
 _BOTH_TAPS = NO_BYTE << 24 | 1 << 16 | NO_BYTE << 8  # added to a pick that is repeated in bytes 0 and 2
 _HEAD = 2 * LANES  # a block's table starts with its picks, then where its windows start
@@ -35,6 +37,10 @@ class ResampleBytes(Separable):
     folds: int = STATE
     """Each output has 2 ** folds lanes."""
     steps: int = STATE
+    shared: int = STATE
+    """Whether there are at most three steps, and all find their taps in the first one's windows."""
+    bounded: int = STATE
+    """Whether the sums need no clamp, and have at most 16 bits of fraction."""
     blocks: Int32s = STATE
     """For each register of outputs: a head, then a register of weight pairs for each step."""
     pairs: Int64s = STATE
@@ -43,10 +49,10 @@ class ResampleBytes(Separable):
 
 
 @inline
-def fits_windows(first: Pointer, width: int, folds: int) -> bool:
+def fits_windows(first: Pointer, width: int, folds: int, taps: int) -> bool:
     outputs = _WINDOW_LANES >> folds
     x = 0
-    while x < width and first[min(x + outputs, width) - 1] - first[x] + (2 << folds) <= WINDOW:
+    while x < width and first[min(x + outputs, width) - 1] - first[x] + taps <= WINDOW:
         x += outputs
     return x >= width
 
@@ -80,9 +86,11 @@ def prepare(self: ResampleBytes) -> bool:
     row_size = 4 * self.channels * self.pitch
     if not prepare_ring(self, 2 * row_size):
         return False
-    while not fits_windows(self.columns.first, self.width, self.folds):
+    while not fits_windows(self.columns.first, self.width, self.folds, 2 << self.folds):
         self.folds += 1
     self.steps = ((self.columns.taps - 1) >> (self.folds + 1)) + 1
+    self.shared = self.steps <= 3 and fits_windows(self.columns.first, self.width, 0, 2 * self.steps)
+    self.bounded = self.columns.kind == TRIANGLE and self.columns.bits <= 16
     outputs, size = LANES >> self.folds, _HEAD + self.steps * LANES
     count = (self.width + outputs - 1) // outputs
     self.blocks = pointer(allocate(self.job, 4 * count * size), np.int32)
@@ -98,8 +106,23 @@ def prepare(self: ResampleBytes) -> bool:
 
 
 @inline
-def add_taps(total: Vector, line: Pointer, first: int, last: int, picks: Vector, weights: Vector) -> Vector:
-    return add_pair_products(total, pick_bytes(load_windows(line, first, last), picks), weights)
+def four_windows(line: Pointer, row: int, first: int, last: int) -> Four:
+    return (
+        load_windows(line, first, last),
+        load_windows(line + row, first, last),
+        load_windows(line + 2 * row, first, last),
+        load_windows(line + 3 * row, first, last),
+    )
+
+
+@inline
+def add_taps(totals: Four, windows: Four, picks: Vector, weights: Vector) -> Four:
+    return (
+        add_pair_products(totals[0], pick_bytes(windows[0], picks), weights),
+        add_pair_products(totals[1], pick_bytes(windows[1], picks), weights),
+        add_pair_products(totals[2], pick_bytes(windows[2], picks), weights),
+        add_pair_products(totals[3], pick_bytes(windows[3], picks), weights),
+    )
 
 
 @inline
@@ -108,32 +131,39 @@ def fold(total: Vector) -> Vector:
 
 
 @inline
-def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int) -> None:
+def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int, shared: bool) -> None:
     """Four rows at once, so that picks and weights are loaded once for all of them."""
-    source, width = source_of(self), self.width
+    source, width, bounded = source_of(self), self.width, shared and self.bounded
     row, second_pair = self.channels * source.pitch, self.channels * self.pitch
     bits = splat(self.columns.bits, np.int32, LANES)
     half = where(iota(np.int32, LANES) & ((1 << folds) - 1) == 0, 1 << bits >> 1, 0)
     for c in range(self.channels):
         lines, out, block = strip + c * source.pitch, slot + c * self.pitch, self.blocks
+        fetch_ahead(self)
         x = 0
         while x < width:
             picks, first, last = view(load(block, 0, LANES), np.uint8), block[LANES], block[LANES + WINDOWS - 1]
-            block += _HEAD
-            t0 = t1 = t2 = t3 = half
-            line = lines
-            for _ in range(steps):
-                weights = load(block, 0, LANES)
-                t0 = add_taps(t0, line, first, last, picks, weights)
-                t1 = add_taps(t1, line + row, first, last, picks, weights)
-                t2 = add_taps(t2, line + 2 * row, first, last, picks, weights)
-                t3 = add_taps(t3, line + 3 * row, first, last, picks, weights)
-                block, line = block + LANES, line + (2 << folds)
+            windows = four_windows(lines, row, first, last)
+            totals = add_taps((half, half, half, half), windows, picks, load(block, _HEAD, LANES))
+            if shared:
+                if steps > 1:
+                    totals = add_taps(totals, windows, picks + 2, load(block, _HEAD + LANES, LANES))
+                if steps > 2:
+                    totals = add_taps(totals, windows, picks + 4, load(block, _HEAD + 2 * LANES, LANES))
+            else:
+                for step in range(1, steps):
+                    windows = four_windows(lines + (step << folds + 1), row, first, last)
+                    totals = add_taps(totals, windows, picks, load(block, _HEAD + step * LANES, LANES))
+            t0, t1, t2, t3 = totals
             for _ in range(folds):
                 t0, t1, t2, t3 = fold(t0), fold(t1), fold(t2), fold(t3)
-            store(out, x, level_pairs(t0 >> bits, t1 >> bits))
-            store(out, second_pair + x, level_pairs(t2 >> bits, t3 >> bits))
-            x += LANES >> folds
+            if bounded:
+                store(out, x, halves(t0 >> bits, t1 << 16 - bits))
+                store(out, second_pair + x, halves(t2 >> bits, t3 << 16 - bits))
+            else:
+                store(out, x, level_pairs(t0 >> bits, t1 >> bits))
+                store(out, second_pair + x, level_pairs(t2 >> bits, t3 >> bits))
+            block, x = block + (_HEAD + steps * LANES), x + (LANES >> folds)
 
 
 @subroutine
@@ -141,36 +171,58 @@ def fill_slot(self: ResampleBytes, strip: int) -> None:
     rows, slot = pull_strip(self, strip, np.uint8), pointer(slot_of(self, strip), np.int32)
     # The usual cases get loops of their own, with these numbers folded in.
     if self.folds:
-        filter_across(self, rows, slot, self.folds, self.steps)
+        filter_across(self, rows, slot, self.folds, self.steps, False)
+    elif not self.shared:
+        filter_across(self, rows, slot, 0, self.steps, False)
     elif self.steps == 1:
-        filter_across(self, rows, slot, 0, 1)
+        filter_across(self, rows, slot, 0, 1, True)
     elif self.steps == 2:
-        filter_across(self, rows, slot, 0, 2)
+        filter_across(self, rows, slot, 0, 2, True)
     else:
-        filter_across(self, rows, slot, 0, self.steps)
+        filter_across(self, rows, slot, 0, 3, True)
+
+
+@inline
+def ring_pair(pairs: Pointer, k: int) -> tuple[Pointer, Vector]:
+    return pointer(pairs[2 * k], np.int32), splat(pairs[2 * k + 1], np.int32, LANES)
+
+
+@inline
+def add_rows(totals: Four, pair: tuple[Pointer, Vector], x: int) -> Four:
+    samples, weights = pair[0] + x, pair[1]
+    return (
+        add_pair_products(totals[0], load(samples, 0, LANES), weights),
+        add_pair_products(totals[1], load(samples, LANES, LANES), weights),
+        add_pair_products(totals[2], load(samples, 2 * LANES, LANES), weights),
+        add_pair_products(totals[3], load(samples, 3 * LANES, LANES), weights),
+    )
 
 
 @inline
 def filter_down(self: ResampleBytes, lines: Pointer, count: int, begins: bool, ends: bool) -> None:
     """Sum `count` pairs of ring rows. A filter taller than the ring takes several turns, through `partial`."""
-    pairs, partial, width = self.pairs, self.partial, self.width
+    pairs, partial, width, pitch = self.pairs, self.partial, self.width, self.pitch
     bits = splat(self.rows.bits, np.int32, LANES)
+    half, first, second = 1 << bits >> 1, ring_pair(pairs, 0), ring_pair(pairs, 1)
     for c in range(self.channels):
-        for x in range(c * self.pitch, c * self.pitch + width, REGISTER):
-            t0 = t1 = t2 = t3 = 1 << bits >> 1
+        fetch_ahead(self)
+        x, end = c * pitch, c * pitch + width
+        while x < end:
+            totals = half, half, half, half
             if not begins:
                 sums = load(partial, x, REGISTER)
-                t0, t1, t2, t3 = part(sums, 0, 4), part(sums, 1, 4), part(sums, 2, 4), part(sums, 3, 4)
-            for k in range(count):
-                pair, weights = pointer(pairs[2 * k], np.int32) + x, splat(pairs[2 * k + 1], np.int32, LANES)
-                t0 = add_pair_products(t0, load(pair, 0, LANES), weights)
-                t1 = add_pair_products(t1, load(pair, LANES, LANES), weights)
-                t2 = add_pair_products(t2, load(pair, 2 * LANES, LANES), weights)
-                t3 = add_pair_products(t3, load(pair, 3 * LANES, LANES), weights)
+                totals = part(sums, 0, 4), part(sums, 1, 4), part(sums, 2, 4), part(sums, 3, 4)
+            totals = add_rows(totals, first, x)
+            if count > 1:
+                totals = add_rows(totals, second, x)
+            for k in range(2, count):
+                totals = add_rows(totals, ring_pair(pairs, k), x)
+            t0, t1, t2, t3 = totals
             if ends:
                 store(lines, x, levels(t0 >> bits, t1 >> bits, t2 >> bits, t3 >> bits))
             else:
                 store(partial, x, join(t0, t1, t2, t3))
+            x += REGISTER
 
 
 @stage
@@ -190,6 +242,11 @@ def resample_bytes(self: ResampleBytes, y: int, count: int) -> int:
                 self.pairs[2 * (pair - start)] = slot_of(self, pair >> 1) + (pair & 1) * (self.slot_size >> 1)
                 weights = axis.weights + ((2 * pair - top) * axis.pitch + y + r)
                 self.pairs[2 * (pair - start) + 1] = weight_pair(weights, axis.pitch)
-            filter_down(self, lines, stop - start, start == first, stop == end)
+            if end - first == 1:  # again, loops of their own
+                filter_down(self, lines, 1, True, True)
+            elif end - first == 2:
+                filter_down(self, lines, 2, True, True)
+            else:
+                filter_down(self, lines, stop - start, start == first, stop == end)
             start = stop
     return self.strip

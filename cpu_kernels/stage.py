@@ -20,11 +20,13 @@ import numpy as np
 
 from .toolchain.compiler import inline, subroutine
 from .toolchain.kernel import Kernel, Statics
-from .toolchain.pointers import Pointer, address_of, call_address, copy, pointer
+from .toolchain.pointers import Pointer, address_of, call_address, copy, on_stack, pointer, prefetch
 from .toolchain.records import STATE, Record, record_at
 
 STRIP = 4
 MARGIN = 256
+NIBBLE = 192
+UPCOMING = 64
 
 
 class Job(Record):
@@ -39,6 +41,10 @@ class Job(Record):
     blocks: int = STATE
     """The latest allocation; each starts with the address of the one before."""
     out_of_memory: int = STATE
+    upcoming: int = STATE
+    """A list of the pieces of memory that the source's next rows lie in: see `fetch_ahead`."""
+    announced: int = STATE
+    fetched: int = STATE
 
 
 class Stage(Record):
@@ -58,7 +64,7 @@ class Stage(Record):
 
 
 job_at, stage_at = record_at(Job), record_at(Stage)
-_JOB_SIZE = Job.packing.size
+_JOB_SIZE, _UPCOMING_SIZE = Job.packing.size, 8 * UPCOMING
 
 
 @inline
@@ -100,6 +106,22 @@ def out_of_memory(self: Any) -> bool:
     return bool(job_at(self.job).out_of_memory != 0)
 
 
+@inline
+def fetch_ahead(self: Any) -> None:
+    """Ask for a little of the rows that will be read next. Call this once for each line of work.
+
+    A core has room for about a dozen misses, so asking for a whole strip at once would stall it just as reading does.
+    """
+    job = job_at(self.job)
+    for _ in range(3):
+        if job.fetched < job.announced:
+            piece = pointer(pointer(job.upcoming, np.int64)[job.fetched], np.uint8)
+            job.fetched += 1
+            prefetch(piece, 0)
+            prefetch(piece, 64)
+            prefetch(piece, 128)
+
+
 @Kernel
 def drive(self: Job, start: int, stop: int) -> int:
     """Make rows `start` to `stop` of the batch, counted through all its images. The program is only read."""
@@ -108,6 +130,7 @@ def drive(self: Job, start: int, stop: int) -> int:
         return 1
     copy(pointer(base, np.uint8), pointer(self, np.uint8), self.size)
     job, previous, place = job_at(base), 0, base + _JOB_SIZE
+    job.upcoming = address_of(on_stack(np.int64, _UPCOMING_SIZE))
     while place < base + job.size:
         stage = stage_at(place)
         stage.job, stage.source, stage.pitch = base, previous, (stage.width + 127) & -64

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.values import rescaled
-from .stage import STRIP, Stage, in_place_stage, job_at, pull, stage
-from .target import LANES, REGISTER
+from .stage import NIBBLE, UPCOMING, Stage, fetch_ahead, in_place_stage, job_at, pull, stage
+from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import load_four, load_three, store_three
-from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, store, store_at_most
 from .toolchain.records import STATIC, Float32s, Record
 from .toolchain.vectors import convert, interleave, splat
 
@@ -71,11 +71,11 @@ def samples_per_pixel(self: Transfer) -> int:
 
 
 @inline
-def read_interleaved(self: Transfer, row: int, ahead: int, lines: Pointer, samples: int) -> None:
+def read_interleaved(self: Transfer, row: int, lines: Pointer, samples: int) -> None:
     width, pitch, lanes = self.width, self.pitch, self.lanes
     if self.memory.channel_stride < 0:  # such as BGR seen as RGB
         row, lines, pitch = row - (self.channels - 1) * self.bytes_per_item, lines + (self.channels - 1) * pitch, -pitch
-    pixels, later, last = pointer(row, self.item), pointer(ahead, self.item), max(width - lanes, 0)
+    pixels, last = pointer(row, self.item), max(width - lanes, 0)
     if width < lanes:
         pixels = on_stack(self.item, _FOUR_REGISTERS)
         copy(pixels, pointer(row, self.item), samples * width)
@@ -91,11 +91,21 @@ def read_interleaved(self: Transfer, row: int, ahead: int, lines: Pointer, sampl
         store(lines, x, first)
         store(lines, pitch + x, second)
         store(lines, 2 * pitch + x, third)
-        prefetch(later, samples * block)
-        prefetch(later, samples * block + 2 * lanes)
-        if REGISTER == 64:
-            prefetch(later, samples * block + lanes)
-            prefetch(later, samples * block + 3 * lanes)
+
+
+@inline
+def announce_next_rows(self: Transfer, y: int, count: int, samples: int) -> None:
+    job, size = job_at(self.job), self.width * self.memory.pixel_stride
+    queue, queued = pointer(job.upcoming, np.int64), 0
+    for r in range(y, min(y + count, self.height)):
+        row = row_address(self, r)
+        for c in range(self.channels if samples == 1 else 1):
+            start = row + c * self.memory.channel_stride
+            address = start & -64
+            while address < start + size and queued < UPCOMING:
+                queue[queued] = address
+                address, queued = address + NIBBLE, queued + 1
+    job.fetched, job.announced = 0, queued
 
 
 @stage
@@ -103,10 +113,10 @@ def read(self: Transfer, y: int, count: int) -> int:
     memory, width, samples = self.memory, self.width, samples_per_pixel(self)
     last, stride = max(width - self.lanes, 0), memory.pixel_stride
     for r in range(count):
-        row, ahead = row_address(self, y + r), row_address(self, min(y + r + STRIP, self.height - 1))
+        row = row_address(self, y + r)
         lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
         if samples > 1:
-            read_interleaved(self, row, ahead, lines, samples)
+            read_interleaved(self, row, lines, samples)
             continue
         for c in range(self.channels):
             start, line = row + c * memory.channel_stride, lines + c * self.pitch
@@ -114,10 +124,11 @@ def read(self: Transfer, y: int, count: int) -> int:
                 for block in range(0, width, self.lanes):
                     x = min(block, last)
                     store(line, x, load_at_most(pointer(start, self.item), x, width, self.lanes))
-                    prefetch(pointer(start + ahead - row, self.item), block)
             else:
                 for x in range(width):
                     line[x] = pointer(start + x * stride, self.item)[0]
+    if samples:
+        announce_next_rows(self, y + count, count, samples)
     return self.strip
 
 
@@ -163,17 +174,16 @@ def write(self: Transfer, y: int, count: int) -> int:
 @in_place_stage
 def write_scaled(self: ScaledWrite, y: int, count: int) -> int:
     """Levels to normalised planar float32, on their way out."""
-    strip, width, last = pull(self, y, count, np.uint8), self.width, max(self.width - LANES, 0)
-    gain, second_gain = splat(self.gain, np.float32, LANES), splat(self.second_gain, np.float32, LANES)
-    ahead = STRIP * self.memory.row_stride >> 2
+    strip, width, last = pull(self, y, count, np.uint8), self.width, max(self.width - 16, 0)
+    gain, second_gain = splat(self.gain, np.float32, 16), splat(self.second_gain, np.float32, 16)
     for c in range(self.channels):
         mean, inverse_std = self.normalization[2 * c], self.normalization[2 * c + 1]
         for r in range(count):
             line = strip + (r * self.channels + c) * self.pitch
             out = pointer(row_address(self, y + r) + c * self.memory.channel_stride, np.float32)
-            for block in range(0, width, LANES):
+            fetch_ahead(self)
+            for block in range(0, width, 16):
                 x = min(block, last)
-                values = convert(load(line, x, LANES), np.float32)
+                values = convert(load(line, x, 16), np.float32)
                 store_at_most(out, x, width, rescaled(values, gain, second_gain, mean, inverse_std))
-                prefetch(out, x + ahead, 1)
     return 0

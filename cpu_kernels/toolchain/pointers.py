@@ -127,7 +127,7 @@ def store_at_most(start: Value, index: Any, count: Value, vector: Value) -> None
 @operation
 def prefetch(start: Value, index: Any, for_writing: int = 0) -> None:
     """Ask for a cache line. Any address is safe."""
-    settings = [ir.IntType(32)(setting) for setting in (for_writing, 3 if for_writing else 2, 1)]
+    settings = [ir.IntType(32)(setting) for setting in (for_writing, 3, 1)]
     call("llvm.prefetch.p0", ir.VoidType(), advance(start, index).ir, *settings)
 
 

@@ -144,6 +144,14 @@ def interleave_runs(run: int, *vectors: Value) -> Value:
 
 
 @operation
+def halves(low: Value, high: Value) -> Value:
+    """Each 32-bit lane gets its lower 16 bits from `low` and its upper from `high`."""
+    lanes = 2 * low.lanes
+    mixed = shuffle(view(low, types.int16), (i + i % 2 * lanes for i in range(lanes)), view(high, types.int16))
+    return view(mixed, low.dtype)
+
+
+@operation
 def reverse(vector: Value) -> Value:
     return shuffle(vector, reversed(range(vector.lanes)))
 
