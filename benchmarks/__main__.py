@@ -8,6 +8,7 @@ import torch
 
 from pixmill.cli.photos import find_photos, open_rgb
 
+from .batches import measure_batches
 from .comparison import compare
 from .functions import measure_functions
 from .memory import measure_memory
@@ -17,7 +18,7 @@ from .scaling import measure_scaling
 from .startup import measure_startup
 from .workloads import WORKLOADS
 
-ROWS = [*WORKLOADS, "functions", "scaling", "startup", "memory"]
+ROWS = [*WORKLOADS, "batches", "functions", "scaling", "startup", "memory"]
 
 
 def main() -> None:
@@ -45,6 +46,8 @@ def main() -> None:
     verdicts = []
     if workloads := [row for row in rows if row in WORKLOADS]:
         verdicts += compare(workloads, photos, peers, arguments.passes)
+    if "batches" in rows:
+        verdicts += measure_batches(photos, peers, arguments.passes)
     if "functions" in rows:
         verdicts += measure_functions(photos, peers, arguments.passes)
     if "scaling" in rows:

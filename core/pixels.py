@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import math
+import mmap
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -114,3 +115,15 @@ def check_fits_memory(size: int, what: str) -> None:
             f"{what} is too large: it needs {size / 2**30:,.1f} GiB, "
             f"and this machine has {_memory_size() / 2**30:,.1f} GiB of memory"
         )
+
+
+_HUGE_PAGE = 1 << 21
+_madvise = ctypes.CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
+
+
+def with_huge_pages(memory: Memory, size: int) -> Memory:
+    """A new, dense result of `size` bytes. Faulting a large one in by small pages takes longer than computing it."""
+    if _madvise is not None and size >= 4 * _HUGE_PAGE and not memory.row_table:
+        start, end = -(-memory.origin // _HUGE_PAGE) * _HUGE_PAGE, (memory.origin + size) // _HUGE_PAGE * _HUGE_PAGE
+        _madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_HUGEPAGE)
+    return memory

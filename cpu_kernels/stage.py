@@ -205,7 +205,11 @@ def _driver() -> Any:
     return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)(drive.address())
 
 
+def no_memory() -> MemoryError:
+    return MemoryError("there is not enough memory for the filter tables and row buffers of this transform")
+
+
 def run(packed: bytes, start: int, stop: int) -> None:
     """Run a program over a range of rows, with the GIL released."""
     if _driver()(packed, start, stop):
-        raise MemoryError("there is not enough memory for the filter tables and row buffers of this transform")
+        raise no_memory()

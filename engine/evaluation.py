@@ -9,7 +9,7 @@ import torch
 
 from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
-from ..core.pixels import Memory, Pixels, check_fits_memory
+from ..core.pixels import Memory, Pixels, check_fits_memory, with_huge_pages
 from ..cpu_kernels import stage
 from .paste import Paste, lower_paste
 from .primitive import LOWERINGS, Region, Stages
@@ -34,10 +34,8 @@ def _reads_upwards(pixels: Pixels) -> bool:
     return type(pixels) is Window and (pixels.y_step < 0 or pixels.border in (REFLECT, SYMMETRIC))
 
 
-def compute_into(pixels: Pixels, out: Memory) -> None:
-    rows = out.height * math.prod(out.batch) if out.batch else out.height
-    if not (rows and out.width and out.channels):
-        return
+def lowered(pixels: Pixels, out: Memory) -> tuple[Stages, Region, Memory]:
+    """The stages that fill `out`, in running order; and the region and the memory that they read."""
     stages: Stages = []
     region, node = (0, 0, out.height, out.width), pixels
     while type(node) is Window and node.only_crops:
@@ -53,6 +51,14 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
             source = in_memory(source)
     lower_read(source, region, stages)
     stages.reverse()
+    return stages, region, source
+
+
+def compute_into(pixels: Pixels, out: Memory) -> None:
+    rows = out.height * math.prod(out.batch) if out.batch else out.height
+    if not (rows and out.width and out.channels):
+        return
+    stages, region, source = lowered(pixels, out)
     if watch.on_call is not None:
         watch.on_call(pixels, stages, region)
     samples = out.channels * (out.width + region[2] * region[3] // out.height) * rows
@@ -64,9 +70,10 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
 
 def room_for(pixels: Pixels, container: Container) -> Memory:
     size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
-    if pixels.batch or size > 1 << 26:
+    if pixels.batch or size > 1 << 23:
         shape = container.layout.shape_of(pixels)
         check_fits_memory(size * math.prod(pixels.batch), f"a {pixels.dtype} result of shape {shape}")
+        return with_huge_pages(container.allocate(pixels), size * math.prod(pixels.batch))
     return container.allocate(pixels)
 
 

@@ -10,7 +10,7 @@ import functools
 import os
 import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +32,14 @@ from .windows import Window
 
 _HEAD = route.Route.packing
 _HEAD_SIZE = _HEAD.size
-_OUTCOME = struct.Struct("=qq24xq")  # the result's height and width, and the words drawn
+_WORDS_USED = struct.Struct("=40xq").unpack_from
+Fields = tuple[int, ...]
+
+
+def source_fields(source: Memory) -> Fields | None:
+    """An image as the kernel takes it, or None if it does not."""
+    usable = source.channels and source.height and source.width and source.pixel_stride >= 0 and not source.batch
+    return (source.height, source.width, *strides_of(source)) if usable else None
 
 
 @functools.cache
@@ -46,7 +53,8 @@ class _Words(dict[int, torch.Tensor]):
 
     def __missing__(self, count: int) -> torch.Tensor:
         with torch.inference_mode(False):
-            return self.setdefault(count, torch.empty(count, dtype=torch.int32, device="cpu"))
+            words = torch.empty(count, dtype=torch.int32, device="cpu")
+        return self.setdefault(count, words) if count < 64 else words
 
 
 class _Advancing:
@@ -64,10 +72,9 @@ if hasattr(os, "register_at_fork"):
 class _Ending(NamedTuple):
     """What depends on the result's size, which is usually the same on every call."""
 
-    height: int
-    width: int
+    size: tuple[int, ...]
     allocate: Callable[[], tuple[Any, int, int]]
-    write: Callable[[int, int], bytes]
+    finish: Callable[..., bytes]
 
 
 class Route:
@@ -75,6 +82,8 @@ class Route:
         self.pixels, self.container = result.pixels, result.container  # the chain holds the stages' constants
         self.inherits = result.container is source.container and source.container.mode is not None
         """Whether the result is a PIL image with the palette and info of its input."""
+        self.may_be_a_view = False
+        """Whether the ordinary way may need no kernel at all."""
         self.ending = self.ending_for(2, 2)
         node = writer(result.pixels, room_for(result.pixels, result.container))[2]
         stages: Stages = []
@@ -92,32 +101,53 @@ class Route:
         self.draws = any(kind >= RANDOM_BOX and kind != route.CENTER_CROP for kind, *_ in moves)
         self.pack_head = functools.partial(_HEAD.pack, self.moves.address, len(moves))
 
-    def ending_for(self, height: int, width: int) -> _Ending:
-        out = room_for(Window(self.pixels, 0, 0, height, width), self.container)
-        pack, fields, _ = writer(self.pixels, out)
-        pack, rest = functools.partial(pack, out.channels, height, width), (*strides_of(out)[2:], *fields)
-        return _Ending(height, width, self.container.allocator(out), lambda origin, rows: pack(origin, rows, *rest))
+    def result(self, height: int, width: int) -> TaggedArray:
+        """What a result of that size is like."""
+        return TaggedArray(Window(self.pixels, 0, 0, height, width), self.container)
 
-    def run(self, source: Memory, generator: torch.Generator) -> Any:
-        """The caller's result, or None, with nothing drawn, if this image must take the ordinary way."""
-        if not 0 < source.channels * source.height * source.width < 2 * SAMPLES_PER_THREAD or source.pixel_stride < 0:
-            return None
+    def finisher(self, out: Memory) -> Callable[..., bytes]:
+        """Makes a program of drawn stages. It writes where `out` is, or with the same strides at another place."""
+        pack, fields, _ = writer(self.pixels, out)
+        pack, (origin, _, _, *strides) = functools.partial(pack, out.channels, out.height, out.width), strides_of(out)
+        rest = 0, *strides, *fields
+        return lambda drawn, offset, rows=0: stage.program([drawn[_HEAD_SIZE:], pack(origin + offset, rows, *rest)])
+
+    def ending_for(self, height: int, width: int) -> _Ending:
+        out = room_for(self.result(height, width).pixels, self.container)
+        allocate, out.origin = self.container.allocator(out), 0
+        return _Ending((height, width), allocate, self.finisher(out))
+
+    size_of = staticmethod(struct.Struct("=qq").unpack_from)
+    """The height and width of the result of drawn stages."""
+
+    def draw_each(self, sources: Iterable[Fields | None], generator: torch.Generator) -> list[bytes]:
+        """The stages for each source in turn, up to the first that must take the ordinary way."""
+        drawn, used, follow, head, stages = [], 0, kernel(), self.pack_head, self.stages
         with _advancing.lock:
             state = generator.get_state() if self.draws else None
             address = 0 if state is None else state.data_ptr()
-            # A new object, so the kernel may write to it.
-            packed = self.pack_head(address, source.height, source.width, *strides_of(source)) + self.stages
-            if not kernel()(packed):
-                return None
-            height, width, used = _OUTCOME.unpack_from(packed)
+            for fields in sources:
+                # A new object, so the kernel may write to it.
+                if fields is None or not follow(packed := head(address, *fields) + stages):
+                    break
+                used += _WORDS_USED(packed)[0]
+                drawn.append(packed)
             if used:
                 _advancing.words[used].random_(generator=generator)
-        ending = self.ending
-        if height != ending.height or width != ending.width:
-            ending = self.ending = self.ending_for(height, width)
-        result, origin, row_table = ending.allocate()
-        stage.run(stage.program([packed[_HEAD_SIZE:], ending.write(origin, row_table)]), 0, height)
-        return source.container.finished(result) if self.inherits else result
+        return drawn
+
+    def run(self, source: Memory, generator: torch.Generator) -> Any:
+        """The caller's result, or None, with nothing drawn, if this image must take the ordinary way."""
+        if self.may_be_a_view or source.channels * source.height * source.width >= 2 * SAMPLES_PER_THREAD:
+            return None
+        for drawn in self.draw_each((source_fields(source),), generator):
+            ending, size = self.ending, self.size_of(drawn)
+            if size != ending.size:
+                ending = self.ending = self.ending_for(*size)
+            result, origin, row_table = ending.allocate()
+            stage.run(ending.finish(drawn, origin, row_table), 0, size[0])
+            return source.container.finished(result) if self.inherits else result
+        return None
 
 
 class RouteBuilder:
@@ -162,11 +192,10 @@ class RouteBuilder:
     def route(self) -> Route:
         if self.image.container.mode and not self.image.container.in_place():  # type: ignore[attr-defined]
             raise NotImplementedError("the result must be copied into its PIL image")
-        if self.only_moves() and len(self.moves_of) == 1:
-            raise NotImplementedError("a view may do, and is quicker")
         built = Route(self.source, self.image, self.moves_of)
         if len(self.moves_of) > FEW_STAGES or (built.draws and not _follows_torch()):
             raise NotImplementedError("this pipeline is too long, or torch's generator is not the one that we know")
+        built.may_be_a_view = self.only_moves() and len(self.moves_of) == 1
         return built
 
 

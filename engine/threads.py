@@ -1,13 +1,16 @@
-"""Sharing the rows of a large job between threads, in a way that survives `fork`."""
+"""Sharing a large job between threads, in a way that survives `fork`."""
 
 import functools
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import numpy as np
 import torch
 
-from ..cpu_kernels import stage
+from ..core.pixels import address_of
+from ..cpu_kernels import many, stage
 
 SAMPLES_PER_THREAD = 1 << 21
 """With less work than this, waking a thread costs more than it saves."""
@@ -22,24 +25,44 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def _run(program: bytes, start: int, stop: int, _buffers: object) -> None:
+def _holding(task: Callable[[], None], _buffers: object) -> None:
     """Holds the buffers, which an interrupted caller would otherwise free under the kernel."""
-    stage.run(program, start, stop)
+    task()
+
+
+def _thread_count(samples: int, parts: int) -> int:
+    """Torch's thread count is the limit, so a DataLoader's workers use one each."""
+    return max(min(torch.get_num_threads(), samples // SAMPLES_PER_THREAD, parts), 1)
+
+
+def _run_together(tasks: Sequence[Callable[[], None]], buffers: object) -> None:
+    futures = []
+    for task in tasks[1:]:
+        try:
+            futures.append(_pool().submit(_holding, task, buffers))
+        except RuntimeError:  # pools close when the main thread ends, though other threads may go on
+            task()
+    tasks[0]()
+    for future in futures:
+        future.result()
 
 
 def run_rows(program: bytes, rows: int, samples: int, buffers: object) -> None:
-    """Torch's thread count is the limit, so a DataLoader's workers use one each."""
-    threads = min(torch.get_num_threads(), samples // SAMPLES_PER_THREAD, rows // (4 * stage.STRIP))
-    if threads < 2:
-        stage.run(program, 0, rows)
-        return
-    own, *others = pairwise(rows * part // threads for part in range(threads + 1))
-    futures = []
-    for share in others:
-        try:
-            futures.append(_pool().submit(_run, program, *share, buffers))
-        except RuntimeError:  # pools close when the main thread ends, though other threads may go on
-            stage.run(program, *share)
-    stage.run(program, *own)
-    for future in futures:
-        future.result()
+    """One program, with a share of its rows for each thread."""
+    threads = _thread_count(samples, rows // (4 * stage.STRIP))
+    shares = pairwise(rows * part // threads for part in range(threads + 1))
+    _run_together([functools.partial(stage.run, program, *share) for share in shares], buffers)
+
+
+def run_programs(programs: list[bytes], rows: int, samples: int, buffers: object) -> None:
+    """Programs of `rows` rows each. They may differ much in cost, so each thread takes the next when it is free."""
+    packed = np.frombuffer(b"".join(programs), np.uint8)
+    starts, ticket = np.cumsum([0, *map(len, programs)], dtype=np.int64), np.zeros(1, np.int64)
+    fields = stage.drive.address(), address_of(packed), address_of(starts), len(programs), rows, address_of(ticket)
+    record, entry = many.Programs.packing.pack(*fields), many.entry()
+
+    def task() -> None:
+        if entry(record):
+            raise stage.no_memory()
+
+    _run_together([task] * _thread_count(samples, len(programs)), (buffers, packed, starts, ticket))

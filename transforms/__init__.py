@@ -34,6 +34,7 @@ from .learned_policies import AutoAugmentPolicy
 from .linear import LinearTransformation
 from .mixing import CutMix, MixUp
 from .multi_crop import FiveCrop, TenCrop
+from .per_sample import PerSample
 from .policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
 from .resizing import RandomResizedCrop, Resize
@@ -73,6 +74,7 @@ __all__ = [
     "Normalize",
     "PILToTensor",
     "Pad",
+    "PerSample",
     "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",

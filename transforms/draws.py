@@ -47,6 +47,10 @@ class _State(threading.local):
 state = _State()
 
 
+def current_generator() -> torch.Generator:
+    return state.generator or torch.default_generator
+
+
 def uniform(low: float, high: float) -> float:
     """`torch.empty(1).uniform_(low, high).item()`"""
     tensor, value = state.cells[torch.get_default_dtype()]

@@ -28,12 +28,8 @@ _MOST_LISTED = 256  # a larger array among a user's params is a field of noise
 _MOST_STATE_BYTES = 1 << 16
 
 
-def _torch_generator() -> torch.Generator:
-    return draws.state.generator or torch.default_generator
-
-
 def _torch_state() -> States:
-    return {"torch": _torch_generator().get_state().numpy().tobytes()}
+    return {"torch": draws.current_generator().get_state().numpy().tobytes()}
 
 
 def _all_states() -> States:
@@ -45,7 +41,7 @@ def _all_states() -> States:
 def _set_states(states: States) -> None:
     for name, state in states.items():
         if name == "torch":
-            _torch_generator().set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
+            draws.current_generator().set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
         elif name == "python":
             random.setstate((state[0], tuple(state[1]), state[2]))
         else:

@@ -130,6 +130,14 @@ class _Routes:
         if self.possible:
             routes.kernel()  # with the first call's other kernels, not at some later one
 
+    def route_for(self, image: Any, source: Memory) -> Route | None:
+        container = source.container
+        kind = type(image), container.mode, container.layout, source.dtype, source.channels, image_class()
+        try:
+            return self.by_kind[kind]
+        except KeyError:
+            return self.by_kind.setdefault(kind, self.build(source))
+
     def build(self, source: Memory) -> Route | None:
         if source.batch or (source.container.mode is None and getattr(source.container, "like", None) is not None):
             return None
@@ -143,8 +151,8 @@ class _Routes:
             return None
 
 
-def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> Any:
-    """The pipeline's result for one image, or None, with nothing drawn, if it must run the ordinary way."""
+def routes_for(pipeline: Any, image: Any) -> _Routes | None:
+    """The pipeline's routes, if it can follow one now with an image like this."""
     role = ROLE_OF_TYPE[type(image)]
     if (role is not PLAIN and role is not IMAGE) or listened.listener is not None or watch.on_call is not None:
         return None
@@ -158,19 +166,23 @@ def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> A
         object.__setattr__(pipeline, "_routes", known)
     if not known.possible or (role is PLAIN and not 2 <= image.ndim <= 3):
         return None
+    if torch.get_default_dtype() is not torch.float32 or _global_forward_hooks or _global_forward_pre_hooks:
+        return None
+    return known
+
+
+def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> Any:
+    """The pipeline's result for one image, or None, with nothing drawn, if it must run the ordinary way."""
+    known = routes_for(pipeline, image)
+    if known is None:
+        return None
     if known.calls < _CALLS_BEFORE_ROUTE:
         known.calls += 1
         return None
     if generator is None:
-        generator = draws.state.generator or torch.default_generator
+        generator = draws.current_generator()
     elif type(generator) is not torch.Generator or generator.device.type != "cpu":
         return None
-    if torch.get_default_dtype() is not torch.float32 or _global_forward_hooks or _global_forward_pre_hooks:
-        return None
     source = memory_of(image, None)
-    container = source.container
-    kind = type(image), container.mode, container.layout, source.dtype, source.channels, image_class()
-    route = known.by_kind.get(kind, known)
-    if route is known:
-        route = known.by_kind[kind] = known.build(source)
+    route = known.route_for(image, source)
     return route and route.run(source, generator)

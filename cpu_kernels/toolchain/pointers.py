@@ -132,6 +132,13 @@ def prefetch(start: Value, index: Any, for_writing: int = 0) -> None:
 
 
 @operation
+def take_ticket(counter: Value) -> Value:
+    """Add 1 to an aligned counter that threads share, and give its value from before."""
+    one = llvm_type(counter.dtype)(1)
+    return Value(counter.dtype, code().atomic_rmw("add", _typed(counter, counter.dtype), one, "monotonic"))
+
+
+@operation
 def call_address(function: Value, *args: Any) -> Value:
     """Call the C function at an integer address, with pointers and integers, for an integer result."""
     words = [

@@ -36,6 +36,7 @@ _ARGUMENTS = {
     "LinearTransformation": lambda T: [torch.eye(1560).flip(0), noise(1560, dtype=torch.float32)],
     "Normalize": lambda T: [(0.4, 0.5, 0.6), (0.2, 0.3, 0.4)],
     "Pad": lambda T: [(1, 2, 3, 4), 0, "reflect"],
+    "PerSample": lambda T: [T.Compose(_steps(T))],
     "RandomAdjustSharpness": lambda T: [1.7],
     "RandomAffine": lambda T: [20, (0.1, 0.2), (0.8, 1.2), (-5, 5, -9, 9), T.InterpolationMode.NEAREST, 1, (4, 5)],
     "RandomChoice": lambda T: [_steps(T), [1, 2, 5]],
@@ -70,7 +71,7 @@ def example(T, name):
     if name in ("CutMix", "MixUp"):
         batch = {"images": noise(4, *SHAPE, dtype=torch.float32), "labels": torch.arange(4)}
         return getattr(T, name)(alpha=0.8, num_classes=5), batch
-    frames = (5,) if name == "UniformTemporalSubsample" else ()
+    frames = (5,) if name in ("PerSample", "UniformTemporalSubsample") else ()
     image = noise(*frames, *SHAPE, dtype=torch.float32 if name in _NEED_FLOATS else torch.uint8)
     if name.startswith(_NEED_ANNOTATIONS):
         points = random_keypoints(0, SHAPE[1:], shape=(5, 2))

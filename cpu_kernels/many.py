@@ -1,0 +1,37 @@
+"""The kernel that runs many programs in one call. Several threads may call it on the same list, and so share it."""
+
+import ctypes
+import functools
+from typing import Any
+
+from .toolchain.kernel import Kernel
+from .toolchain.pointers import call_address, take_ticket
+from .toolchain.records import Bytes, Int64s, Record
+
+
+class Programs(Record):
+    drive: int
+    packed: Bytes
+    starts: Int64s
+    """Where each program starts in `packed`."""
+    count: int
+    rows: int
+    next: Int64s
+    """The first program that no thread has taken."""
+
+
+@Kernel
+def drive_many(self: Programs, _: int, __: int) -> int:
+    """1 if memory ran out."""
+    index = take_ticket(self.next)
+    while index < self.count:
+        if call_address(self.drive, self.packed + self.starts[index], 0, self.rows):
+            return 1
+        index = take_ticket(self.next)
+    return 0
+
+
+@functools.cache
+def entry() -> Any:
+    """`drive_many`, with the GIL released."""
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(drive_many.address())

@@ -1,0 +1,93 @@
+"""Computing the results for many images straight into one stacked batch, in one compiled call for each thread."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..core.containers import ArrayContainer, Container, TensorContainer
+from ..core.dtypes import BOOL
+from ..core.layouts import layout_for
+from ..core.mask_container import MaskContainer
+from ..core.pixels import Constants, Memory, Pixels
+from ..core.roles import MASK
+from ..cpu_kernels import stage
+from .evaluation import lowered, room_for, watch
+from .primitive import Primitive
+from .routes import Route
+from .tagged import TaggedArray
+from .threads import run_programs
+from .values import cast
+
+
+def _stacked_container(container: Container, plain: bool) -> Container:
+    letters = "N" + container.layout.letters
+    layout = layout_for(len(letters), letters, letters)
+    if container.mode is not None and container.role is not MASK:
+        raise TypeError("PIL images cannot be stacked into a batch; end the pipeline with ToImage or ToTensor")
+    if plain:
+        return TensorContainer(torch.Tensor, layout, False)
+    if isinstance(container, MaskContainer):
+        like = container.like._replace(layout=container.like.layout and letters)
+        inner = ArrayContainer(layout) if container.mode else _stacked_container(container.inner, plain)
+        return MaskContainer(inner, like)
+    if isinstance(container, TensorContainer):
+        return TensorContainer(container.kind, layout, False, container.like)
+    return ArrayContainer(layout)
+
+
+def _pixels_of(image: TaggedArray) -> Pixels:
+    return cast(image.pixels, BOOL) if image.container.mode == "1" else image.pixels
+
+
+def _entry(out: Memory, index: int) -> Memory:
+    """One entry along the first axis."""
+    assert out.image_offsets is not None
+    entry = copy.copy(out)
+    entry.batch, entry.image_offsets = out.batch[1:], Constants(out.image_offsets.values[index])
+    return entry
+
+
+def _check_alike(images: Sequence[TaggedArray], places: Sequence[int]) -> None:
+    first = images[0]
+    for place, image in zip(places, images, strict=True):
+        if (image.shape, image.layout, image.pixels.dtype) != (first.shape, first.layout, first.pixels.dtype):
+            raise ValueError(
+                f"results must have one shape and dtype to be stacked, got {first.pixels.dtype} {first.shape} for "
+                f"sample {places[0]} and {image.pixels.dtype} {image.shape} for sample {place}"
+            )
+
+
+def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bool, sources: object) -> Any:
+    """One batch of results that are yet to be computed: tagged arrays, or what `route` drew for `sources`.
+
+    With `plain` it is a plain tensor, as from a DataLoader's default collate; else it has the results' own type.
+    """
+    examples: dict[Any, int] = {}  # the routed results differ in size alone
+    for index, result in enumerate(results):
+        examples.setdefault(route.size_of(result) if route and isinstance(result, bytes) else index, index)
+    images: list[Any] = [route.result(*key) if route and type(key) is tuple else results[key] for key in examples]
+    _check_alike(images, list(examples.values()))
+    whole = Primitive(_pixels_of(images[0]))
+    whole.batch = (len(results), *whole.batch)
+    container = _stacked_container(images[0].container, plain)
+    out = room_for(whole, container)
+    rows = out.height * math.prod(out.batch[1:])
+    if out.image_offsets is None:
+        return container.wrap(out)
+    finish = route.finisher(out) if route else None
+    programs, buffers, samples = [], [out, results, sources], len(results) * rows * out.width * out.channels
+    for index, (result, offset) in enumerate(zip(results, out.image_offsets.values.tolist(), strict=True)):
+        if finish and isinstance(result, bytes):
+            programs.append(finish(result, offset))
+            continue
+        pixels, entry = _pixels_of(result), _entry(out, index)  # type: ignore[arg-type]
+        stages, region, source = lowered(pixels, entry)
+        if index == 0 and watch.on_call is not None:
+            watch.on_call(whole, stages, region)
+        programs.append(stage.program(stages))
+        buffers += pixels, entry, source
+    run_programs(programs, rows, 2 * samples, buffers)
+    return container.wrap(out)

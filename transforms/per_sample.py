@@ -1,0 +1,207 @@
+"""A separate draw for each image of a batch."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import default_collate
+
+from ..core.annotations import Mask
+from ..core.roles import BOXES, GEOMETRY, IMAGE, KEYPOINTS, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
+from ..engine.border import memory_of, tagged, untag
+from ..engine.routes import source_fields
+from ..engine.stacks import stack
+from . import draws, routes
+from .base import Transform, run_step
+from .containers import Compose
+from .sample import Sample, role_of
+from .structure import assembled, flattened
+
+Batch = tuple[Any, str | None]
+"""With its layout, if that is not the usual one."""
+
+
+def _is_list_of_samples(sample: Sample) -> bool:
+    """As opposed to one sample of stacked leaves, such as `[images, labels]`."""
+    if sample.spread or sample.structure is None or sample.structure[0] not in (list, tuple):
+        return False
+    items = sample.structure[1]
+    if all(item is not None for item in items):
+        return True
+    leaves = sample.leaves
+    if any(items) or not all(ROLE_OF_TYPE[kind] in PICTURES for kind in set(map(type, leaves))):
+        return False
+    with torch._C.DisableTorchFunctionSubclass():
+        ranks = {getattr(leaf, "ndim", 3) for leaf in leaves}
+    return len(ranks) == 1 or ranks == {2, 3}
+
+
+def _entries(leaf: Any, layout: str | None) -> tuple[Sequence[Any], str | None]:
+    """The leaf's entries along its first axis, as views of its own class, and their layout if one was given."""
+    if role_of(leaf) in (BOXES, KEYPOINTS):
+        raise TypeError("PerSample cannot tell which image of a stacked batch a box or keypoint is on; pass a list")
+    image = tagged(leaf, layout if role_of(leaf) in PICTURES else None)
+    if image.layout[0] in ("HW" if role_of(leaf) is MASK else "CHW"):
+        raise ValueError(
+            f"PerSample needs a batch, or a list of images; got one image of shape {image.shape} ({image.layout})"
+        )
+    if isinstance(leaf, Mask):
+        return [leaf._replace(data=entry, layout=leaf.layout and leaf.layout[1:]) for entry in leaf.data], None
+    inner = image.layout[1:] if layout and role_of(leaf) in PICTURES else None
+    return _Entries(leaf, image.container), inner
+
+
+class _Entries(Sequence[Any]):
+    """Made when asked for, which along a route is hardly ever."""
+
+    def __init__(self, stacked: Any, container: Any) -> None:
+        self.stacked, self.container = stacked, container
+
+    def __len__(self) -> int:
+        return len(self.stacked)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(self.stacked, np.ndarray):
+            return self.stacked[index]
+        return self.container.finished(self.stacked.as_subclass(torch.Tensor)[index])
+
+
+def _matters(leaf: Any) -> bool:
+    """Whether a step might change the leaf, or object to it."""
+    role = ROLE_OF_TYPE[type(leaf)]
+    return role is not OTHER and (role is not PLAIN or leaf.ndim >= 2)
+
+
+def _stacked(column: Sequence[Any], plain: bool, layout: str | None) -> Any:
+    return stack([tagged(leaf, layout if role_of(leaf) in PICTURES else None) for leaf in column], None, plain, None)
+
+
+def _collated(column: Sequence[Any], ragged: bool) -> Any:
+    values = [untag(leaf) for leaf in column]
+    numbers = isinstance(values[0], (int, float, np.number))
+    return default_collate(values) if numbers or (role_of(values[0]) is PLAIN and not ragged) else values
+
+
+class PerSample(Transform):
+    """Run `pipeline` with a draw of its own for each image, or each clip, and give one stacked batch.
+
+    It takes a stacked batch, a list of images of any sizes, or, as a DataLoader's `collate_fn`, a list of samples. The
+    result equals a loop over the images under the same seed, and is computed on `torch.get_num_threads()` threads.
+
+    >>> batched = T.PerSample(T.Compose([T.RandomResizedCrop(16), T.ToImage()]))
+    >>> images, labels = batched([(PIL.Image.new("RGB", (60, 40)), 3), (PIL.Image.new("RGB", (30, 50)), 7)])
+    >>> images.shape, labels
+    (torch.Size([2, 3, 16, 16]), tensor([3, 7]))
+    """
+
+    def __init__(self, pipeline: Callable[..., Any]) -> None:
+        super().__init__()
+        if not callable(pipeline):
+            raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
+        self.pipeline = pipeline
+
+    def extra_repr(self) -> str:
+        return "" if "pipeline" in self._modules else repr(self.pipeline)
+
+    def _run(self, sample: Sample) -> None:
+        sample.compute()
+        if not sample.leaves:
+            raise ValueError("PerSample needs at least one image, got an empty list")
+        if not _is_list_of_samples(sample):
+            self._run_on_stacked(sample)
+            return
+        run = self._collate if any(sample.structure[1]) else self._on_images
+        batch, sample.layout = run(sample.assembled(), sample.layout)
+        sample.become(batch)
+
+    def _on_images(self, images: Sequence[Any], layout: str | None) -> Batch:
+        batch = self._along_route(images, layout, plain=False)
+        return self._in_turn(images, layout, plain=False) if batch is None else (batch, None)
+
+    def _transformed(self, item: Any, layout: str | None) -> Sample:
+        """One sample with everything drawn and, where the steps allow, nothing computed."""
+        sample = Sample((item,), layout)
+        run_step(self.pipeline, sample)
+        sample._follow_layout()
+        return sample
+
+    def _along_route(self, images: Sequence[Any], layout: str | None, plain: bool) -> Any:
+        """The stacked batch, or None, with nothing drawn, if these images cannot all follow one route."""
+        pipeline = self.pipeline if type(self.pipeline) is Compose else Compose([self.pipeline])
+        known = None if layout else routes.routes_for(pipeline, images[0])
+        if known is None:
+            return None
+        sources = [memory_of(images[0], None)]
+        route = known.route_for(images[0], sources[0])
+        if route is None:
+            return None
+        if isinstance(images, _Entries):
+            whole = memory_of(images.stacked, None)
+            if whole.image_offsets is None or (first := source_fields(sources[0])) is None:
+                return None
+            fields = [(*first[:2], whole.origin + offset, *first[3:]) for offset in whole.image_offsets.values.tolist()]
+            sources.append(whole)
+        else:
+            if len(set(map(type, images))) > 1 and not all(role_of(image) in (PLAIN, IMAGE) for image in images):
+                return None
+            sources += [memory_of(image, None) for image in images[1:]]
+            if any(known.route_for(*each) is not route for each in zip(images, sources, strict=True)):
+                return None
+            fields = list(map(source_fields, sources))  # type: ignore[arg-type]
+        results: list[Any] = []
+        while len(results) < len(fields):
+            results += route.draw_each(fields[len(results) :], draws.current_generator())
+            if len(results) < len(fields):
+                results.append(tagged(self._transformed(images[len(results)], None).leaves[0]))
+        return stack(results, route, plain, sources)
+
+    def _in_turn(self, items: Sequence[Any], layout: str | None, plain: bool) -> Batch:
+        """Draw for each item, then stack each leaf across the results."""
+        samples = [self._transformed(item, layout) for item in items]
+        first = samples[0]
+        for index, other in enumerate(samples):
+            if other.structure != first.structure:
+                raise ValueError(f"samples must have one structure to be stacked, and sample {index} differs from 0")
+        ragged = any(role_of(leaf) in (BOXES, KEYPOINTS) for leaf in first.leaves)
+        rasters = {i for i in first.candidates() if role_of(first.leaves[i]) in (PICTURES if ragged else RASTERS)}
+        leaves = (
+            _stacked(column, plain, first.layout) if i in rasters else _collated(column, ragged)
+            for i, column in enumerate(zip(*(sample.leaves for sample in samples), strict=True))
+        )
+        return assembled(first.structure, leaves), first.layout and "N" + first.layout
+
+    def _collate(self, items: Sequence[Any], layout: str | None) -> Batch:
+        rows: list[list[Any]] = [[] for _ in items]
+        structures = [flattened(item, leaves) for item, leaves in zip(items, rows, strict=True)]
+        if structures.count(structures[0]) == len(items):
+            columns = list(zip(*rows, strict=True))
+            places = [i for i, column in enumerate(columns) if any(map(_matters, column))]
+            batch = self._along_route(columns[places[0]], layout, plain=True) if len(places) == 1 else None
+            if batch is not None:
+                leaves = (batch if i in places else _collated(column, False) for i, column in enumerate(columns))
+                return assembled(structures[0], leaves), None
+        return self._in_turn(items, layout, plain=True)
+
+    def _run_on_stacked(self, sample: Sample) -> None:
+        """Images and masks are split and stacked again; labels and the like are not touched."""
+        leaves = sample.leaves
+        places = [i for i in sample.candidates() if role_of(leaves[i]) in GEOMETRY]
+        if not places:
+            sample.take(RASTERS, self)  # says what is missing
+            return
+        columns, layouts = zip(*(_entries(leaves[i], sample.layout) for i in places), strict=True)
+        layout = next(filter(None, layouts), None)
+        if len(set(map(len, columns))) > 1 or not columns[0]:
+            shapes = " and ".join(str(tuple(leaves[i].shape)) for i in places)
+            raise ValueError(f"PerSample needs batches of one length, of at least one image; got shapes {shapes}")
+        if sum(map(_matters, leaves)) > len(places):
+            sample.take(GEOMETRY, self)  # a plain array of the image's size must not be left behind
+            sample.compute()
+        if len(places) == 1:
+            sample.leaves[places[0]], sample.layout = self._on_images(columns[0], layout)
+        else:
+            results, sample.layout = self._in_turn(list(zip(*columns, strict=True)), layout, plain=False)
+            for place, result in zip(places, results, strict=True):
+                sample.leaves[place] = result
+        sample.flatten_leaves()
