@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -50,26 +50,26 @@ def _entry(out: Memory, index: int) -> Memory:
     return entry
 
 
-def _check_alike(images: Sequence[TaggedArray], places: Sequence[int]) -> None:
+def _check_alike(images: Sequence[TaggedArray], place_of: Callable[[int], int]) -> None:
     first = images[0]
-    for place, image in zip(places, images, strict=True):
+    for i, image in enumerate(images):
         if (image.shape, image.layout, image.pixels.dtype) != (first.shape, first.layout, first.pixels.dtype):
             raise ValueError(
                 f"results must have one shape and dtype to be stacked, got {first.pixels.dtype} {first.shape} for "
-                f"sample {places[0]} and {image.pixels.dtype} {image.shape} for sample {place}"
+                f"sample 0 and {image.pixels.dtype} {image.shape} for sample {place_of(i)}"
             )
 
 
-def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bool, sources: object) -> Any:
+def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bool, sources: Sequence[Memory]) -> Any:
     """One batch of results that are yet to be computed: tagged arrays, or what `route` drew for `sources`.
 
     With `plain` it is a plain tensor, as from a DataLoader's default collate; else it has the results' own type.
     """
-    examples: dict[Any, int] = {}  # the routed results differ in size alone
-    for index, result in enumerate(results):
-        examples.setdefault(route.size_of(result) if route and isinstance(result, bytes) else index, index)
-    images: list[Any] = [route.result(*key) if route and type(key) is tuple else results[key] for key in examples]
-    _check_alike(images, list(examples.values()))
+    # Routed results can differ in size alone, so one of each size stands for them.
+    keys = [Route.size_of(result) if type(result) is bytes else index for index, result in enumerate(results)]
+    examples = dict.fromkeys(keys)
+    images: list[Any] = [route.result(*key) if route and type(key) is tuple else results[key] for key in examples]  # type: ignore[call-overload]
+    _check_alike(images, lambda i: keys.index(list(examples)[i]))
     whole = Primitive(_pixels_of(images[0]))
     whole.batch = (len(results), *whole.batch)
     container = _stacked_container(images[0].container, plain)
@@ -78,7 +78,8 @@ def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bo
     if out.image_offsets is None:
         return container.wrap(out)
     finish = route.finisher(out) if route else None
-    programs, buffers, samples = [], [out, results, sources], len(results) * rows * out.width * out.channels
+    programs, buffers = [], [out, results, sources]
+    pixel_count = len(results) * rows * out.width + sum([m.height * m.width * math.prod(m.batch) for m in sources])
     for index, (result, offset) in enumerate(zip(results, out.image_offsets.values.tolist(), strict=True)):
         if finish and isinstance(result, bytes):
             programs.append(finish(result, offset))
@@ -89,5 +90,6 @@ def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bo
             watch.on_call(whole, stages, region)
         programs.append(stage.program(stages))
         buffers += pixels, entry, source
-    run_programs(programs, rows, 2 * samples, buffers)
+        pixel_count += region[2] * region[3] * math.prod(entry.batch)
+    run_programs(programs, rows, pixel_count * out.channels, buffers)
     return container.wrap(out)

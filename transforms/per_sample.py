@@ -74,7 +74,7 @@ def _matters(leaf: Any) -> bool:
 
 
 def _stacked(column: Sequence[Any], plain: bool, layout: str | None) -> Any:
-    return stack([tagged(leaf, layout if role_of(leaf) in PICTURES else None) for leaf in column], None, plain, None)
+    return stack([tagged(leaf, layout if role_of(leaf) in PICTURES else None) for leaf in column], None, plain, ())
 
 
 def _collated(column: Sequence[Any], ragged: bool) -> Any:
@@ -141,12 +141,16 @@ class PerSample(Transform):
             if whole.image_offsets is None or (first := source_fields(sources[0])) is None:
                 return None
             fields = [(*first[:2], whole.origin + offset, *first[3:]) for offset in whole.image_offsets.values.tolist()]
-            sources.append(whole)
+            sources = [whole]
         else:
-            if len(set(map(type, images))) > 1 and not all(role_of(image) in (PLAIN, IMAGE) for image in images):
+            if any(ROLE_OF_TYPE[kind] not in (PLAIN, IMAGE) for kind in set(map(type, images))):
                 return None
             sources += [memory_of(image, None) for image in images[1:]]
-            if any(known.route_for(*each) is not route for each in zip(images, sources, strict=True)):
+            unlike = {
+                (type(image), source.container.mode, source.container.layout, source.dtype, source.channels): i
+                for i, (image, source) in enumerate(zip(images, sources, strict=True))
+            }
+            if any(known.route_for(images[i], sources[i]) is not route for i in unlike.values()):
                 return None
             fields = list(map(source_fields, sources))  # type: ignore[arg-type]
         results: list[Any] = []
