@@ -9,6 +9,7 @@ import functools
 import hashlib
 import itertools
 import json
+import math
 import re
 import sys
 from collections.abc import Callable
@@ -27,16 +28,25 @@ from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, 
 
 U8, I16, F16, BF16, F32, F64 = torch.uint8, torch.int16, torch.float16, torch.bfloat16, torch.float32, torch.float64
 SIZES = ((1, 1), (3, 5), (18, 33), (9, 64), (37, 131))
+LAYOUTS = (
+    *("tensor", "channels-last tensor", "spread tensor"),
+    *("array", "array of reversed channels", "array of reversed rows and columns"),
+    "batch",
+)
 
 
 class Case(NamedTuple):
-    """`run` gets an image of each size, with each of `dtypes` and `channels` in several layouts, and in PIL `modes`."""
+    """`run` gets an image of each size, with each of `dtypes`, `channels` and `layouts`, and in PIL `modes`.
+
+    It returns an image or a tuple of them.
+    """
 
     run: Callable
     dtypes: tuple = (U8, F32)
     channels: tuple = (1, 3, 4)
     modes: tuple = ()
     sizes: tuple = SIZES
+    layouts: tuple = LAYOUTS
 
 
 def to_normalized(*steps):
@@ -47,6 +57,58 @@ def to_normalized(*steps):
 def mixed_with_itself(image):
     return F.to_image(image)._with(weighted_sum(F.vflip(image).pixels, image.pixels, 0.3, 0.7))
 
+
+def alone_and_fused(step, dtypes, widths):
+    """A case that also asks `step` for a part of its result only, upside down, from a source that is not in memory."""
+    fused = pixmill.adjust_input(lambda x: F.vflip(F.crop(step(step(F.hflip(x))), 2, 1, 8, x.shape[-1] - 1)))
+    sizes = tuple((11, width) for width in widths)
+    return Case(lambda x: (step(x), fused(x)), dtypes, (3,), sizes=sizes, layouts=("batch",))
+
+
+def erased_twice(image):
+    width = image.shape[-1]
+    patch = GUARDS.beside(noise(3, 5, width - 1, dtype=image.dtype, seed=1))
+    return F.erase(F.erase(image, 6, 1, 5, width, patch), 0, 0, 11, width - 2, 1)
+
+
+def wild_warps(image, **options):
+    """Positions that are huge, infinite or NaN."""
+    height, width = image.shape[-2:]
+    moves = noise(1, height, width, 2, dtype=F32) * 5 - 2.5
+    for start, value in enumerate([math.nan, math.inf, -math.inf, 3e38, -1e9]):
+        moves.view(-1)[start::13] = value
+    corner = pixmill.adjust_input(lambda x: F.crop(F.rotate(x, 200, **options), height - 1, width // 2, 1, 1))
+    return (
+        F.rotate(image, 33, expand=True, **options),
+        F.rotate(image, 90, expand=True, **options),
+        F.affine(image, 170, [0.5, 1e12], 1e-30, 10, **options),
+        F.affine(image, 1, [0, 0], 1e-45, 0, **options),
+        F.perspective(image, None, None, coefficients=[1, 0, 0, 0, 1, 0, -2, 0], **options),
+        F.perspective(image, None, None, coefficients=[1, 0, -9, 0, 1, -9, -0.05, -0.02], **options),
+        F.elastic(image, GUARDS.beside(moves), **options),
+        F.elastic(image, GUARDS.beside(moves.movedim(-1, 1).contiguous().movedim(1, -1)), **options),
+        corner(image),
+    )
+
+
+COLOUR_STEPS = {
+    "brightness": lambda x: F.adjust_brightness(x, 1.3),
+    "contrast": lambda x: F.adjust_contrast(x, 0.7),
+    "saturation": lambda x: F.adjust_saturation(x, 1.6),
+    "hue": lambda x: F.adjust_hue(x, -0.21),
+    "gamma": lambda x: F.adjust_gamma(x, 0.7),
+    "posterize": lambda x: F.posterize(x, 3),
+    "solarize": lambda x: F.solarize(x, 100),
+    "invert": F.invert,
+    "autocontrast": lambda x: F.autocontrast(F.adjust_brightness(x, 0.5)),
+    "equalize": lambda x: F.equalize(F.adjust_brightness(x, 0.5)),
+}
+FILTER_STEPS = {
+    "wide blur": lambda x: F.gaussian_blur(x, [min(2 * x.shape[-1] - 1, 101), 21], 20),
+    "blur": lambda x: F.gaussian_blur(x, 5),
+    "sharpness": lambda x: F.adjust_sharpness(x, 1.7),
+    "erase": erased_twice,
+}
 
 CASES = {
     "flip": Case(F.hflip, (U8, I16, F32, F64), (1, 2, 3, 4, 5), ("1", "LA", "RGB", "CMYK", "I;16")),
@@ -83,21 +145,32 @@ CASES = {
     "noise": Case(F.gaussian_noise, channels=(3,)),
     "erase": Case(T.RandomErasing(1, value=1), channels=(3,)),
     "erase after a resize": Case(T.Compose([T.Resize((9, 40)), T.RandomErasing(1), T.Pad(1)]), channels=(3,)),
+    **{f"{name}, fused": alone_and_fused(step, (U8,), (2, 64, 65, 200)) for name, step in COLOUR_STEPS.items()},
+    **{
+        f"{name}, fused": alone_and_fused(step, (U8, F32), (3, 31, 64, 65, 127, 128, 129, 257))
+        for name, step in FILTER_STEPS.items()
+    },
+    **{
+        f"wild warps, {interpolation}, {mode}": Case(
+            functools.partial(wild_warps, interpolation=interpolation, fill=1, padding_mode=mode),
+            channels=channels,
+            sizes=((1, 1), (2, 33), (57, 7), (89, 65)),
+            layouts=("tensor", "batch"),
+        )
+        for interpolation, channels in (("nearest", (3,)), ("bilinear", (1, 2, 3, 5)), ("bicubic", (3,)))
+        for mode in ("constant", "edge", "reflect")
+    },
 }
-
-LAYOUTS = (
-    *("tensor", "channels-last tensor", "spread tensor"),
-    *("array", "array of reversed channels", "array of reversed rows and columns"),
-)
 
 
 def inputs_of(case, side):
     for size, dtype, channels in itertools.product(case.sizes, case.dtypes, case.channels):
         image = noise(channels, *size, dtype=dtype, seed=size[1])
-        for name in LAYOUTS:
-            if dtype is not BF16 or "tensor" in name:
+        for name in case.layouts:
+            if name == "batch":
+                yield guarded(torch.stack([image, noise(*image.shape, dtype=dtype)]), side)
+            elif dtype is not BF16 or "tensor" in name:
                 yield guarded(CONTAINERS[name](image), side)
-        yield guarded(torch.stack([image, noise(*image.shape, dtype=dtype)]), side)
     for size, mode in itertools.product(case.sizes, case.modes):
         yield pil_image(mode, *size)
 
@@ -108,6 +181,9 @@ class Guards:
     def __init__(self):
         self.side, self.scratch_blocks, self.results = "start", 0, 0
         np.empty, torch.empty = self.against_guard(np.empty), self.against_guard(torch.empty)
+
+    def beside(self, second_input):
+        return guarded(second_input, self.side)
 
     def against_guard(self, empty):
         @functools.wraps(empty)
@@ -128,10 +204,27 @@ class Guards:
         for seed, image in enumerate(inputs_of(case, side)):
             torch.default_generator.manual_seed(seed)
             with guarded_scratch(side) as scratch:
-                result = as_chw(case.run(image))
+                results = case.run(image)
             self.scratch_blocks += scratch.requests
-            digest.update(result.flatten().clone(memory_format=torch.contiguous_format).view(U8).numpy())
+            for result in map(as_chw, results if isinstance(results, tuple) else [results]):
+                assert not result.isnan().any(), "unset scratch reached the result"
+                digest.update(result.flatten().clone(memory_format=torch.contiguous_format).view(U8).numpy())
         return digest.hexdigest()
+
+
+def refuse_each_block(case):
+    """Whichever allocation fails, the call must raise, touch nothing, and free what it had."""
+    few = case._replace(channels=case.channels[-1:], sizes=case.sizes[-1:], layouts=case.layouts[-1:])
+    for image in inputs_of(few, "end"):
+        for granted in itertools.count():
+            torch.default_generator.manual_seed(0)
+            with guarded_scratch(fail_from=granted) as scratch:
+                try:
+                    case.run(image)
+                except MemoryError:
+                    continue
+            assert scratch.requests <= granted, "a refused allocation went unnoticed"
+            break
 
 
 def stages_of(case):
@@ -141,15 +234,16 @@ def stages_of(case):
 
 
 def run_cases(names):
-    guards, digests = Guards(), {}
+    digests = {}
     for name in names:
         print("running", name, file=sys.stderr, flush=True)
-        digests[name] = [guards.digest_of(CASES[name], side) for side in SIDES]
+        digests[name] = [GUARDS.digest_of(CASES[name], side) for side in SIDES]
+        refuse_each_block(CASES[name])
     return {
         "digests": digests,
         "reached": sorted({stage for name in names for stage in stages_of(CASES[name])}),
         "instruction set": target.INSTRUCTION_SET,
-        "guarded": min(guards.scratch_blocks, guards.results),
+        "guarded": min(GUARDS.scratch_blocks, GUARDS.results),
     }
 
 
@@ -186,4 +280,5 @@ def test_kernels_have_different_names():
 
 
 if __name__ == "__main__":
+    GUARDS = Guards()
     print(json.dumps(run_cases(sys.argv[1:] or CASES)))
