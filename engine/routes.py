@@ -193,21 +193,21 @@ class RouteBuilder:
         if self.image.container.mode and not self.image.container.in_place():  # type: ignore[attr-defined]
             raise NotImplementedError("the result must be copied into its PIL image")
         built = Route(self.source, self.image, self.moves_of)
-        if len(self.moves_of) > FEW_STAGES or (built.draws and not _follows_torch()):
+        if len(self.moves_of) > FEW_STAGES or (built.draws and not _follows_torch(self.source.dtype.bits)):
             raise NotImplementedError("this pipeline is too long, or torch's generator is not the one that we know")
         built.may_be_a_view = self.only_moves() and len(self.moves_of) == 1
         return built
 
 
 @functools.cache
-def _follows_torch() -> bool:
-    """Whether the kernel reads this version of torch's generator rightly."""
+def _follows_torch(bits: str) -> bool:
+    """Whether the kernel reads this version of torch's generator rightly. The kernels for `bits` are loaded already."""
     ours, theirs = torch.Generator().manual_seed(1), torch.Generator().manual_seed(1)
     if ours.get_state().numel() != STATE_SIZE:
         return False
-    ramp = open_array(np.arange(251, dtype=np.uint8)[None], None)
+    ramp = open_array(np.arange(101, dtype=bits.removeprefix("u"))[None], None)
     builder = RouteBuilder(ramp)
     builder.narrow(RANDOM_CROP, 1, 1)
     probe = Route(builder.source, builder.image, builder.moves_of)
-    expected = torch.randint(251, (4,), generator=theirs, device="cpu").tolist()
+    expected = torch.randint(101, (4,), generator=theirs, device="cpu").tolist()
     return [probe.run(ramp, ours).item() for _ in expected] == expected

@@ -65,7 +65,9 @@ def load_kernels(dtype: DType, channels: int, interpolation: Interpolation) -> N
     try:
         for name, operation in _OPERATIONS.items():
             with contextlib.suppress(TypeError, ValueError):  # the draw that reaches it will say what is wrong
-                in_memory(operation(image, 0.7 if name == "Solarize" else 1.7, interpolation, None).pixels)
+                result = operation(image, 0.7 if name == "Solarize" else 1.7, interpolation, None)
+                in_memory(result.pixels)
+                in_memory(F.vflip(result).pixels)  # a last step may ride on the write, where an earlier one cannot
     finally:
         watch.on_call = watcher
 

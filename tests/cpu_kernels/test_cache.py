@@ -34,6 +34,30 @@ def test_no_compile_for_a_new_size_seed_value_or_container():
     assert (compiles.buffer, loaded()) == ([], before)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+def test_no_later_call_of_a_pipeline_needs_another_kernel(dtype):
+    code = f"""
+        import torch
+        from pixmill import transforms as T
+        from pixmill.cpu_kernels.toolchain.kernel import Kernel
+
+        def counted(kernel, *statics, address=Kernel.address):
+            asked.extend([] if statics in kernel.loaded else [kernel.name(statics)])
+            return address(kernel, *statics)
+
+        Kernel.address, asked = counted, []
+        torch.manual_seed(0)
+        for last in (T.RandomHorizontalFlip(), T.RandAugment()):  # the first takes a route from its third call
+            pipeline, image = T.Compose([T.RandomResizedCrop(20), last]), torch.zeros(3, 9, 9, dtype=torch.{dtype})
+            pipeline(image)
+            asked.clear()
+            for _ in range(100):
+                pipeline(image)
+            print(asked)
+    """
+    assert run_python(code).split() == ["[]", "[]"]
+
+
 def test_a_new_process_without_torchvision_compiles_once_and_mends_a_damaged_cache(tmp_path):
     code = """
         import sys

@@ -8,7 +8,7 @@ from torchvision.transforms import v2
 import pixmill
 from pixmill import transforms as T
 from pixmill.transforms.learned_policies import SUB_POLICIES
-from support import assert_same, in_containers, noise, run_python, seeded, to_pil
+from support import assert_same, in_containers, noise, seeded, to_pil
 
 POLICIES = {
     **{name: lambda T, name=name: T.AutoAugment(T.AutoAugmentPolicy[name]) for name in ("IMAGENET", "CIFAR10", "SVHN")},
@@ -122,20 +122,3 @@ def test_augmix_never_blends_palette_indices():
 def test_bad_arguments(kind, argument, value):
     with pytest.raises(ValueError, match=f"{argument} must be"):
         kind(**{argument: value})
-
-
-def test_no_later_draw_needs_another_kernel():
-    code = """
-        import torch
-        from pixmill import transforms as T
-        from pixmill.cpu_kernels.toolchain.kernel import Kernel
-        policy, image = T.Compose([T.Resize(20), T.RandAugment()]), torch.zeros(3, 9, 9, dtype=torch.uint8)
-        torch.manual_seed(0)
-        policy(image)
-        asked, address = [], Kernel.address
-        Kernel.address = lambda *arguments: asked.append(arguments[1:]) or address(*arguments)
-        for _ in range(100):
-            policy(image)
-        print(asked)
-    """
-    assert run_python(code).strip() == "[]"
