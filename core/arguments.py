@@ -13,6 +13,9 @@ from .arithmetic.borders import BORDERS
 MAX_SIDE = 2**30 - 1
 """Kernels index a row with 32 bits."""
 
+MOST_DRAWN = 1e30
+"""The ends of a range to draw from, and the distance between them, must fit float32."""
+
 Fill = float | Sequence[float] | None
 
 
@@ -27,6 +30,10 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
         value = value.item()
     if not isinstance(value, (int, float, numbers.Real)):
         raise TypeError(f"{name} must be {accepted}, got {value!r}")
+    if isinstance(value, int) and abs(value) > 1e300:
+        raise ValueError(
+            f"{name} must be {accepted}, got an integer that is too large: it has {value.bit_length()} bits"
+        )
     return value
 
 
@@ -70,7 +77,7 @@ def number_range(name: str, value: Any, low: float = -math.inf, high: float = ma
 def flag(name: str, value: Any) -> bool:
     if value is True or value is False:
         return value
-    if not isinstance(value, (int, np.bool_, type(None))):
+    if value is not None and not isinstance(_scalar(name, value, "True or False"), int):
         raise TypeError(f"{name} must be True or False, got {value!r}")
     return bool(value)
 
@@ -109,7 +116,7 @@ def border(padding_mode: Any) -> int:
 
 def fill_values(fill: Any, name: str = "fill") -> tuple[float, ...]:
     """One value, or one for each channel. None is 0."""
-    if type(fill) is int:
+    if type(fill) is int and abs(fill) < 1e300:
         return (fill,)
     given = (0,) if fill is None else fill if is_sequence(fill) else (fill,)
     return tuple(_scalar(name, value, "a number or a sequence of numbers") for value in given)

@@ -96,6 +96,13 @@ BAD = [
     (MemoryError, "too large", lambda: F.pad(IMAGE, HUGE)),
     (MemoryError, "too large", lambda: F.hflip(IMAGE.expand(2**40, 3, 6, 8))),
     (ValueError, "too large", lambda: T.Resize(10**12)),
+    (ValueError, "v must.*too large", lambda: F.erase(IMAGE, 0, 0, 1, 1, 10**400)),
+    (ValueError, "value must.*too large", lambda: T.RandomErasing(value=[10**400])),
+    (ValueError, "degrees.*1e.39", lambda: T.RandomRotation(1e39)),
+    (ValueError, "shear.*1e.39", lambda: T.RandomAffine(0, shear=(0, 1e39))),
+    (ValueError, "scale.*1e.39", lambda: T.RandomAffine(0, scale=(1, 1e39))),
+    (ValueError, "sigma.*1e.39", lambda: T.GaussianBlur(3, 1e39)),
+    (TypeError, "expand.*True or False", lambda: F.rotate(IMAGE, 90, expand=torch.tensor([True, False]))),
     (ValueError, "size.*got -4", lambda: changed(T.Resize(4), size=[-4])(IMAGE)),
     (ValueError, "got 0", lambda: changed(T.RandomCrop(4), size=(0, 0))(IMAGE)),
     (ValueError, "size.*got 0", lambda: changed(T.RandomResizedCrop(4), size=(0, 0))(IMAGE)),
@@ -110,6 +117,11 @@ def test_the_cause_is_named_and_the_next_call_works(error, message, call):
     with pytest.raises(error, match=message):
         call()
     assert_same(seeded(1, good, IMAGE)[0], expected)
+
+
+@pytest.mark.parametrize("truth", [torch.tensor(True), torch.tensor([0.2]) < 0.5, np.array(True), np.int64(1)])
+def test_a_flag_may_be_a_tensor_or_an_array(truth):
+    assert F.rotate(IMAGE, 90, expand=truth).shape == (3, 8, 6)
 
 
 def test_a_step_that_raises_leaves_no_generator_in_place():

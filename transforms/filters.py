@@ -20,9 +20,8 @@ class GaussianBlur(Transform):
 
     def __init__(self, kernel_size: int | Sequence[int], sigma: float | Sequence[float] = (0.1, 2.0)) -> None:
         super().__init__()
-        self.kernel_size, self.sigma = checked_kernel_size(kernel_size), list(checked_sigmas(sigma))
-        if self.sigma[0] > self.sigma[1]:
-            raise ValueError(f"sigma must be (lowest, highest), got {sigma!r}")
+        self.kernel_size = checked_kernel_size(kernel_size)
+        self.sigma = list(arguments.number_range("sigma", checked_sigmas(sigma), 0, arguments.MOST_DRAWN))
 
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:

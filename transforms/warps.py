@@ -7,7 +7,7 @@ import torch
 
 from .. import functional as F
 from ..core import arguments
-from ..core.arguments import Fill, number, number_pair
+from ..core.arguments import MOST_DRAWN, Fill, number, number_pair
 from ..core.interpolation import Interpolation, stored_interpolation
 from ..core.roles import GEOMETRY
 from ..functional.warps import perspective_coefficients, warp_interpolation
@@ -29,11 +29,11 @@ def _sampling(interpolation: Interpolation, fill: Fills, padding_mode: str) -> t
 def _angle_ranges(name: str, value: Any, lengths: tuple[int, ...] = (2,)) -> list[float]:
     """Low and high bounds in turn. One number stands for as much to either side."""
     if not arguments.is_sequence(value):
-        reach = number(name, value, 0)
+        reach = number(name, value, 0, MOST_DRAWN)
         return [-reach, reach]
     if len(value) not in lengths:
         raise ValueError(f"{name} must be a number or a sequence of {' or '.join(map(str, lengths))}, got {value!r}")
-    bounds = [number(name, bound) for bound in value]
+    bounds = [number(name, bound, -MOST_DRAWN, MOST_DRAWN) for bound in value]
     if any(low > high for low, high in zip(bounds[::2], bounds[1::2], strict=True)):
         raise ValueError(f"{name} must give the lower bound first, got {value!r}")
     return bounds
@@ -107,7 +107,7 @@ class RandomAffine(Transform):
         super().__init__()
         self.degrees = _angle_ranges("degrees", degrees)
         self.translate = None if translate is None else number_pair("translate", translate, 0, 1)
-        self.scale = None if scale is None else number_pair("scale", scale)
+        self.scale = None if scale is None else number_pair("scale", scale, -MOST_DRAWN, MOST_DRAWN)
         if self.scale is not None and not 0 < self.scale[0] <= self.scale[1]:
             raise ValueError(f"scale must be two numbers greater than 0, the lower first; got {scale!r}")
         self.shear = None if shear is None else _angle_ranges("shear", shear, (2, 4))
