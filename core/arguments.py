@@ -31,9 +31,7 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
     if not isinstance(value, (int, float, numbers.Real)):
         raise TypeError(f"{name} must be {accepted}, got {value!r}")
     if isinstance(value, int) and abs(value) > 1e300:
-        raise ValueError(
-            f"{name} must be {accepted}, got an integer that is too large: it has {value.bit_length()} bits"
-        )
+        raise ValueError(f"{name} must be {accepted}, got an integer of {value.bit_length()} bits: too large")
     return value
 
 

@@ -58,6 +58,8 @@ CONTAINERS = {
     "mask as an array": (lambda T: T.Pad(1)(IMAGE, np.zeros((6, 8))), ValueError),
     "second array": (lambda T: type(T.ToImage()(to_array(IMAGE), np.zeros((2, 2)))[1]), np.ndarray),
     "PIL key": (lambda T: T.Pad(1, {PIL.Image.Image: 5})(as_png(PIL.Image.new("L", (1, 1)))).getpixel((0, 0)), 5),
+    "grey video": (lambda T: T.Grayscale()(tv_tensors.Video(IMAGE[None])).shape, (1, 1, 6, 8)),
+    "video to RGB": (lambda T: T.RGB()(tv_tensors.Video(IMAGE[None, :1])).shape, (1, 3, 6, 8)),
     "global hook": (lambda T: under_global_hook(T.Compose([T.Pad(1)])), ["Compose"]),
 }
 GEOMETRY = {
@@ -76,6 +78,7 @@ GEOMETRY = {
     "wide reflection": (lambda T: flat(T.Pad([2, 0], 0, "reflect")(row(1, 2))), [1, 2, 1, 2, 1, 2]),
     "cut and reflect": (lambda T: flat(T.Pad([-2, 0, 2, 0], 0, "reflect")(to_pil(row(1, 2, 3, 4)))), [3, 4, 3, 2]),
     "fill too large": (lambda T: T.Pad(1, 256)(to_pil(IMAGE)), ValueError),
+    "warp's fill too small": (lambda T: T.RandomRotation((9, 9), fill=-1)(IMAGE).shape, ValueError),
     "unused fill": (lambda T: T.Pad(1, (1, 2, 3), "edge")(IMAGE).shape, (3, 8, 10)),
     "no padding": (lambda T: is_a_view(T.Pad(0)(IMAGE)), True),
     "two flips": (lambda T: is_a_view(T.Compose([T.RandomHorizontalFlip(1)] * 2)(IMAGE)), True),
