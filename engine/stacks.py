@@ -68,7 +68,7 @@ def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bo
     # Routed results can differ in size alone, so one of each size stands for them.
     keys = [Route.size_of(result) if type(result) is bytes else index for index, result in enumerate(results)]
     examples = dict.fromkeys(keys)
-    images: list[Any] = [route.result(*key) if route and type(key) is tuple else results[key] for key in examples]  # type: ignore[call-overload]
+    images: list[Any] = [route.result(*key) if route and type(key) is tuple else results[key] for key in examples]  # type: ignore[index]
     _check_alike(images, lambda i: keys.index(list(examples)[i]))
     whole = Primitive(_pixels_of(images[0]))
     whole.batch = (len(results), *whole.batch)
