@@ -1,11 +1,12 @@
 """The operations that each instruction set does its own way. All ways give the same bytes."""
 
+import functools
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from ..target import INSTRUCTION_SET, LANES, REGISTER
+from ..target import CPU, INSTRUCTION_SET, LANES, REGISTER, TRIPLE
 from .operations import Value, VectorType, call, code, llvm_type, operation
 from .pointers import advance, load, store
 from .vectors import (
@@ -27,6 +28,7 @@ from .vectors import (
     shuffle,
     splat,
     subtract,
+    suffix,
     view,
     where,
 )
@@ -41,6 +43,13 @@ NO_BYTE = 0x80
 LOOKS_UP_QUICKLY = INSTRUCTION_SET == "avx512"
 
 _X86 = INSTRUCTION_SET != "portable"
+# LLVM finds most Arm instructions by itself, but makes byte lookups into sixteen loads.
+_ARM = TRIPLE.startswith(("aarch64", "arm64"))
+
+
+def _neon(name: str, dtype: Any, *operands: Value) -> Value:
+    kind = VectorType(dtype, 128 // dtype.bitwidth)
+    return Value(kind, call(f"llvm.aarch64.neon.{name}.{suffix(kind)}", llvm_type(kind), *(v.ir for v in operands)))
 
 
 def _x86(name: str, dtype: Any, *operands: Value) -> Value:
@@ -64,6 +73,8 @@ def pick_bytes(windows: Value, picks: Value) -> Value:
         picked = _x86("permvar.qi", types.uint8, windows, picks)
         even = _hidden(ir.IntType(64)(0x5555555555555555), "r")  # seen, it would be a separate AND, not a mask
         return view(where(Value(None, code().bitcast(even, ir.VectorType(ir.IntType(1), 64))), picked, 0), types.int16)
+    if _ARM or CPU != "generic":  # there, NO_BYTE gives 0
+        return view(rearranged(windows, picks), types.int16)
     return bit_and(view(rearranged(windows, picks), types.int16), 0xFF)
 
 
@@ -72,7 +83,10 @@ def rearranged(window: Value, picks: Value) -> Value:
     """`WINDOW` bytes: for each of `picks`, the byte of `window` that it names."""
     if INSTRUCTION_SET == "avx512":
         return _x86("permvar.qi", types.uint8, window, picks)
-    # LLVM knows this pattern: it becomes tbl on Arm and pshufb with SSSE3.
+    if _ARM:
+        return _neon("tbl1", types.uint8, window, picks)
+    if CPU != "generic":
+        return Value(window.type, call("llvm.x86.ssse3.pshuf.b.128", window.ir.type, window.ir, picks.ir))
     indices, lanes = bit_and(picks, WINDOW - 1).ir, window.ir.type(ir.Undefined)
     for lane in map(ir.IntType(32), range(WINDOW)):
         byte = code().extract_element(window.ir, code().extract_element(indices, lane))
@@ -88,7 +102,10 @@ def add_pair_products(total: Value, left: Value, right: Value) -> Value:
         return _x86("vpdpwssd", types.int32, total, left, right)
     if INSTRUCTION_SET == "avx2":
         return add(total, _x86("pmadd.wd", types.int32, left, right))
-    return add(total, add_neighbours(multiply(convert(left, types.int32), convert(right, types.int32))))
+    products = multiply(convert(left, types.int32), convert(right, types.int32))
+    if _ARM:
+        return add(total, _neon("addp", types.int32, part(products, 0, 2), part(products, 1, 2)))
+    return add(total, add_neighbours(products))
 
 
 def _clamped(vector: Value, dtype: Any) -> Value:
@@ -213,6 +230,10 @@ def prepare_table(table: Value) -> None:
 @operation
 def look_up(table: Value, indices: Value) -> Value:
     """A register of bytes, each replaced by its entry in a prepared table."""
+    if _ARM:  # each instruction covers 64 entries, and gives 0 for the others
+        quarters = [[load(table, start + row, 16) for row in range(0, 64, 16)] for start in range(0, 256, 64)]
+        found = (_neon("tbl4", types.uint8, *rows, bit_xor(indices, 64 * i)) for i, rows in enumerate(quarters))
+        return functools.reduce(bit_xor, found)
     if not _X86:
         lanes = indices.ir
         for lane in map(ir.IntType(32), range(REGISTER)):
