@@ -46,6 +46,11 @@ BY_TORCH = {dtype.torch: dtype for dtype in ALL}
 BY_NUMPY = {dtype.numpy: dtype for dtype in ALL if dtype.numpy is not None}
 
 
+def real_dtype(dtype: DType) -> DType:
+    """The floats to compute in. float32 would lose the low bits of wide integers."""
+    return FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64
+
+
 def dtype_of(value: Any, name: str = "dtype") -> DType:
     """The dtype that a torch or NumPy dtype stands for."""
     found = None

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from ..core.arithmetic.borders import REFLECT, border_index
-from .resample import claim_slot, pull_strip
+from .ring import claim_slot, pull_strip
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
 from .stencil import Stencil, prepare_ring, ring_row
 from .toolchain.compiler import inline, subroutine

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core.arithmetic import where
 from ..core.arithmetic.filters import TRIANGLE
-from .resample import Separable, claim_slot, prepare_ring, pull_strip, slot_of
+from .resample import Separable, prepare_ring
+from .ring import claim_slot, pull_strip, slot_of
 from .stage import allocate, fetch_ahead, out_of_memory, source_of, stage
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline, subroutine

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..core.arithmetic import where
-from .resample import Separable, claim_slot, prepare_ring, pull_strip, slot_of
+from .resample import Separable, prepare_ring
+from .ring import claim_slot, pull_strip, slot_of
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
 from .target import LANES
 from .toolchain.compiler import inline, subroutine

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from numba import types
 
 from ..core.arithmetic.mixing import clamped, sharpened
-from .resample import claim_slot, pull_strip, slot_of
+from .ring import claim_slot, pull_strip, slot_of
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
 from .stencil import Stencil, prepare_ring, ring_row
 from .target import REGISTER

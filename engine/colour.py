@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, EQUALIZE, LOOK_UP, POSTERIZE, SOLARIZE, STRETCH
-from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
+from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ..core.pixels import Constants, Memory, Pixels, check_fits_memory
 from ..cpu_kernels import colour, statistics, tone, window
 from ..cpu_kernels.target import LANES, REGISTER
@@ -59,8 +59,7 @@ class Mix(Primitive):
 
 
 def _as_floats(pixels: Pixels) -> Pixels:
-    """float32 would lose the low bits of wide integers."""
-    return cast(pixels, FLOAT32 if pixels.dtype.itemsize <= 2 or pixels.dtype is FLOAT32 else FLOAT64)
+    return cast(pixels, real_dtype(pixels.dtype))
 
 
 def _bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[int, int, int]:

@@ -11,7 +11,7 @@ from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILL
 from ..core.arithmetic.geometry import resized_span
 from ..core.arithmetic.values import ROUND
 from ..core.containers import Container
-from ..core.dtypes import FLOAT32, FLOAT64, UINT8
+from ..core.dtypes import FLOAT32, FLOAT64, UINT8, real_dtype
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ..core.pixels import Constants, Pixels, check_fits_memory
 from ..core.roles import MASK
@@ -84,8 +84,7 @@ def _filtered(pixels: Pixels, height: int, width: int, kind: int, antialias: boo
         if pillow_only:
             return _filtered_like_pillow(pixels, height, width, kind)
         return Resample(pixels, height, width, kind, antialias, LIKE_INT16)
-    # float32 would lose the low bits of wide integers.
-    working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64
+    working = real_dtype(dtype)
     rounding = LIKE_FLOAT32 if working is FLOAT32 and not pillow_only else EXACT
     return cast(Resample(cast(pixels, working), height, width, kind, antialias or pillow_only, rounding), dtype, ROUND)
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..core.arithmetic.values import ROUND
-from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType
+from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType, real_dtype
 from ..core.pixels import Constants, Pixels
 from ..cpu_kernels.blur import blur
 from ..cpu_kernels.sharpen import sharpen
@@ -37,11 +37,6 @@ class Sharpen(Primitive):
     def __init__(self, source: Pixels, colours: int, smoothing: float, given: DType) -> None:
         super().__init__(source)
         self.colours, self.smoothing, self.given = colours, smoothing, given
-
-
-def real_dtype(dtype: DType) -> DType:
-    """The floats to compute in. float32 would lose the low bits of wide integers."""
-    return FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64
 
 
 @functools.lru_cache(maxsize=16)

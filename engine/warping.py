@@ -10,7 +10,7 @@ import torch
 from ..core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
 from ..core.arithmetic.values import ROUND, premultiplied
 from ..core.containers import Container
-from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
+from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ..core.pixels import Constants, Pixels, address_of, check_fits_memory
 from ..core.roles import MASK
@@ -75,7 +75,7 @@ def warped(
     real = FLOAT64 if dtype is FLOAT64 or longest > _LONGEST_IN_FLOAT32 else FLOAT32
     working = dtype
     if interpolation != "nearest" and dtype is not UINT8:
-        working = FLOAT32 if dtype.itemsize <= 2 or dtype is FLOAT32 else FLOAT64  # wide integers keep their low bits
+        working = real_dtype(dtype)
     (
         _kernels(working, real, interpolation == "bicubic"),
         transpose[dtype.bits,],

@@ -20,7 +20,6 @@ STATE: Any = object()
 STATIC: Any = object()
 
 Bytes = Annotated[Any, "uint8"]
-Int16s = Annotated[Any, "int16"]
 Int32s = Annotated[Any, "int32"]
 Int64s = Annotated[Any, "int64"]
 Float32s = Annotated[Any, "float32"]
