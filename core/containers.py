@@ -71,9 +71,19 @@ class ArrayContainer(Container):
         self.layout = layout
 
     def memory_of(self, array: np.ndarray, dtype: DType) -> Memory:
-        return Memory(self, array, dtype, address_of(array), *self.layout.in_chw_order(array.shape, array.strides))
+        layout = self.layout
+        if layout.has_channels:
+            shape, strides = layout.to_chw(array.shape), layout.to_chw(array.strides)
+        else:
+            shape, strides = layout.in_chw_order(array.shape, array.strides)
+        return Memory(self, array, dtype, address_of(array), shape, strides)
 
     def allocate(self, pixels: Pixels) -> Memory:
+        if self.layout.letters == "HWC":  # the usual case, spelt out because every call pays for it
+            dtype, channels, height, width = pixels.dtype, pixels.channels, pixels.height, pixels.width
+            array, size = np.empty((height, width, channels), dtype.numpy), dtype.itemsize
+            strides = size, width * channels * size, channels * size
+            return Memory(self, array, dtype, address_of(array), (channels, height, width), strides)
         return self.memory_of(np.empty(self.layout.shape_of(pixels), pixels.dtype.numpy), pixels.dtype)
 
     def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
@@ -117,12 +127,22 @@ class TensorContainer(Container):
 
     def memory_of(self, tensor: torch.Tensor, dtype: DType) -> Memory:
         strides, size = tensor.stride(), dtype.itemsize
-        in_bytes = strides if size == 1 else [stride * size for stride in strides]
-        return Memory(self, tensor, dtype, tensor.data_ptr(), *self.layout.in_chw_order(tensor.shape, in_bytes))
+        if self.layout.letters == "CHW":
+            in_bytes = strides[0] * size, strides[1] * size, strides[2] * size
+            return Memory(self, tensor, dtype, tensor.data_ptr(), tensor.shape, in_bytes)
+        in_order = self.layout.in_chw_order(tensor.shape, [stride * size for stride in strides])
+        return Memory(self, tensor, dtype, tensor.data_ptr(), *in_order)
 
     def allocate(self, pixels: Pixels) -> Memory:
-        shape, dtype = self.layout.shape_of(pixels), pixels.dtype
+        dtype = pixels.dtype
+        shape: tuple[int, ...]
         try:
+            if self.layout.letters == "CHW":  # the usual case, spelt out because every call pays for it
+                _, height, width = shape = pixels.channels, pixels.height, pixels.width
+                tensor, size = _empty_strided(shape, (height * width, width, 1), dtype.torch), dtype.itemsize
+                strides = height * width * size, width * size, size
+                return Memory(self, tensor, dtype, tensor.data_ptr(), shape, strides)
+            shape = self.layout.shape_of(pixels)
             if self.channels_last:
                 tensor = torch.empty(*shape[:-3], *shape[-2:], shape[-3], dtype=dtype.torch, device=_CPU).movedim(
                     -1, -3
@@ -144,6 +164,8 @@ class TensorContainer(Container):
         return allocate
 
     def finished(self, value: Any) -> Any:
+        if self.kind is torch.Tensor:
+            return value
         if self.like is not None or not self.bare:
             return self._as_kind(value)
         value.__class__ = self.kind  # `as_subclass` would make a second tensor
@@ -158,6 +180,8 @@ class TensorContainer(Container):
         tensor, source = memory.value, memory.container
         if source is self and region is None:
             return tensor
+        if source is self and self.kind is type(tensor) is torch.Tensor:
+            return tensor[self.layout.region(*region)]
         if not isinstance(source, TensorContainer) or self.layout.letters not in (
             source.layout.letters,
             "C" + source.layout.letters,

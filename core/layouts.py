@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from .pixels import Pixels
 
+_ALL = slice(None)
+
 
 class Layout:
     def __init__(self, letters: str) -> None:
@@ -16,6 +18,7 @@ class Layout:
         order = [*batch, letters.find("C") if self.has_channels else len(letters), *map(letters.index, "HW")]
         self.to_chw = operator.itemgetter(*order)
         self._from_chw = operator.itemgetter(*map(order.index, range(len(letters))))
+        self._sliced = operator.itemgetter(*("HW".find(letter) for letter in letters))
 
     def shape_of(self, pixels: Pixels) -> tuple[int, ...]:
         return self._from_chw((*pixels.batch, pixels.channels, pixels.height, pixels.width))
@@ -26,7 +29,7 @@ class Layout:
         return self.to_chw(shape), self.to_chw(strides)
 
     def region(self, rows: slice, columns: slice) -> tuple[slice, ...]:
-        return tuple(rows if letter == "H" else columns if letter == "W" else slice(None) for letter in self.letters)
+        return self._sliced((rows, columns, _ALL))
 
 
 def check_layout(letters: object) -> str:

@@ -23,6 +23,8 @@ class Pixels:
     channels: int
     height: int
     width: int
+    by_rows = False
+    """Whether these are made from a source, and as quickly one row at a time as several."""
 
 
 class Memory(Pixels):

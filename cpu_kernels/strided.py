@@ -1,7 +1,7 @@
 """The two ends of a program: reading and writing pixels in the caller's memory, with any strides.
 
-Only these stages touch memory that is not ours, and they never touch a byte outside the rows that they are given. A
-row's last vector overlaps the one before it; a row shorter than a vector is masked or copied.
+This memory is not ours, so no byte outside the given rows is touched. A row's last vector overlaps the one before it;
+a row shorter than a vector is masked or copied.
 """
 
 from typing import Any
@@ -13,11 +13,15 @@ from .stage import NIBBLE, UPCOMING, Stage, fetch_ahead, in_place_stage, job_at,
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import load_four, load_three, store_three
-from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, store, store_at_most
+from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATIC, Float32s, Record
 from .toolchain.vectors import convert, interleave, splat
 
 _FOUR_REGISTERS = 4 * REGISTER
+_PATIENCE = 16
+"""A reader that has announced rows this often, with no stage fetching them, fetches them itself from then on."""
+_SHORT_TURN = 6144
+"""Reads and writes overlap in the memory system only if they take turns after no more bytes than this."""
 
 
 class Strides(Record):
@@ -42,6 +46,11 @@ class Transfer(Stage):
     memory: Strides
 
 
+class Write(Transfer):
+    by_rows: int
+    """Whether the stages before lose nothing by making one row at a time."""
+
+
 class ScaledWrite(Stage):
     memory: Strides
     gain: float
@@ -51,12 +60,33 @@ class ScaledWrite(Stage):
 
 
 @inline
-def row_address(self: Any, y: int) -> int:
-    memory = self.memory
+def row_of(memory: Strides, job: int, y: int) -> int:
     address = memory.origin + (pointer(memory.row_table, np.int64)[y] if memory.row_table else y * memory.row_stride)
     if memory.image_offsets:
-        address += pointer(memory.image_offsets, np.int64)[job_at(self.job).image]
+        address += pointer(memory.image_offsets, np.int64)[job_at(job).image]
     return int(address)
+
+
+@inline
+def row_address(self: Any, y: int) -> int:
+    return row_of(self.memory, self.job, y)
+
+
+@inline
+def distance_ahead(self: Transfer, y: int, count: int) -> int:
+    """From row `y` to the one that takes its place in the next strip, in bytes."""
+    return row_address(self, min(y + count, self.height - 1)) - row_address(self, y)
+
+
+@inline
+def prefetch_registers(place: Pointer, ahead: int, count: int) -> None:
+    """`count` is 3 or 4."""
+    start = pointer(place, np.uint8) + ahead
+    prefetch(start, 0)
+    prefetch(start, REGISTER)
+    prefetch(start, 2 * REGISTER)
+    if count == 4:
+        prefetch(start, 3 * REGISTER)
 
 
 @inline
@@ -71,7 +101,7 @@ def samples_per_pixel(self: Transfer) -> int:
 
 
 @inline
-def read_interleaved(self: Transfer, row: int, lines: Pointer, samples: int) -> None:
+def read_interleaved(self: Transfer, row: int, lines: Pointer, samples: int, ahead: int) -> None:
     width, pitch, lanes = self.width, self.pitch, self.lanes
     if self.memory.channel_stride < 0:  # such as BGR seen as RGB
         row, lines, pitch = row - (self.channels - 1) * self.bytes_per_item, lines + (self.channels - 1) * pitch, -pitch
@@ -82,6 +112,8 @@ def read_interleaved(self: Transfer, row: int, lines: Pointer, samples: int) -> 
     has_fourth = self.channels == 4
     for block in range(0, width, self.lanes):
         x = min(block, last)
+        if ahead:
+            prefetch_registers(pixels + samples * x, ahead, samples)
         if samples == 3:
             first, second, third = load_three(pixels, 3 * x, self.lanes)
         else:
@@ -112,33 +144,39 @@ def announce_next_rows(self: Transfer, y: int, count: int, samples: int) -> None
 def read(self: Transfer, y: int, count: int) -> int:
     memory, width, samples = self.memory, self.width, samples_per_pixel(self)
     last, stride = max(width - self.lanes, 0), memory.pixel_stride
+    if job_at(self.job).fetched:  # `prepared` counts announcements until one is answered
+        self.prepared = -1
     for r in range(count):
-        row = row_address(self, y + r)
+        row, ahead = row_address(self, y + r), distance_ahead(self, y + r, count) if self.prepared > _PATIENCE else 0
         lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
         if samples > 1:
-            read_interleaved(self, row, lines, samples)
+            read_interleaved(self, row, lines, samples, ahead)
             continue
         for c in range(self.channels):
             start, line = row + c * memory.channel_stride, lines + c * self.pitch
             if samples == 1:
                 for block in range(0, width, self.lanes):
                     x = min(block, last)
+                    if ahead:
+                        prefetch(pointer(start, np.uint8), ahead + x * self.bytes_per_item)
                     store(line, x, load_at_most(pointer(start, self.item), x, width, self.lanes))
             else:
                 for x in range(width):
                     line[x] = pointer(start + x * stride, self.item)[0]
-    if samples:
+    if samples and self.prepared <= _PATIENCE:
+        self.prepared += self.prepared >= 0
         announce_next_rows(self, y + count, count, samples)
     return self.strip
 
 
 @inline
-def write_interleaved(self: Transfer, lines: Pointer, row: Pointer, samples: int) -> None:
+def write_interleaved(self: Transfer, lines: Pointer, row: Pointer, samples: int, ahead: int) -> None:
     width, pitch, last = self.width, self.pitch, max(self.width - self.lanes, 0)
     spare = on_stack(self.item, _FOUR_REGISTERS)
     pixels, has_fourth = spare if width < self.lanes else row, self.channels == 4
     for block in range(0, width, self.lanes):
         x = min(block, last)
+        prefetch_registers(pixels + samples * x, ahead, samples)
         first, second = load(lines, x, self.lanes), load(lines, pitch + x, self.lanes)
         third = load(lines, 2 * pitch + x, self.lanes)
         if samples == 3:
@@ -150,24 +188,33 @@ def write_interleaved(self: Transfer, lines: Pointer, row: Pointer, samples: int
         copy(row, spare, samples * width)
 
 
-@in_place_stage
-def write(self: Transfer, y: int, count: int) -> int:
+@inline
+def write_rows(self: Transfer, y: int, count: int) -> None:
     memory, width, samples = self.memory, self.width, samples_per_pixel(self)
     strip, last, stride = pull(self, y, count, self.item), max(width - self.lanes, 0), memory.pixel_stride
     for r in range(count):
         row, lines = row_address(self, y + r), strip + r * self.channels * self.pitch
+        ahead = distance_ahead(self, y + r, count)
         if samples > 1 and memory.channel_stride > 0:
-            write_interleaved(self, lines, pointer(row, self.item), samples)
+            write_interleaved(self, lines, pointer(row, self.item), samples, ahead)
             continue
         for c in range(self.channels):
             start, line = row + c * memory.channel_stride, lines + c * self.pitch
             if samples == 1:
                 for block in range(0, width, self.lanes):
                     x = min(block, last)
+                    prefetch(pointer(start, np.uint8), ahead + x * self.bytes_per_item)
                     store_at_most(pointer(start, self.item), x, width, load(line, x, self.lanes))
             else:
                 for x in range(width):
                     pointer(start + x * stride, self.item)[0] = line[x]
+
+
+@in_place_stage
+def write(self: Write, y: int, count: int) -> int:
+    step = 1 if self.by_rows and count * self.channels * self.width * self.bytes_per_item > _SHORT_TURN else count
+    for top in range(y, y + count, step):
+        write_rows(self, top, step)
     return 0
 
 

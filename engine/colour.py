@@ -29,6 +29,7 @@ class Tone(Primitive):
     """
 
     __slots__ = ("colours", "curves", "lookup", "packed", "white")
+    by_rows = True
 
     def __init__(
         self, source: Pixels, colours: int, white: int, curves: tuple[float, ...], lookup: Constants | None = None
@@ -42,6 +43,7 @@ class Bits(Primitive):
     """Integers from `threshold` up have the bits `flipped` flipped; then all keep only the bits `kept`."""
 
     __slots__ = ("colours", "flipped", "kept", "threshold")
+    by_rows = True
 
     def __init__(self, source: Pixels, colours: int, threshold: int, flipped: int, kept: int) -> None:
         super().__init__(source)
@@ -52,6 +54,7 @@ class Mix(Primitive):
     """Red, green and blue made grey, saturated or turned in hue, on uint8, float32 or float64."""
 
     __slots__ = ("amount", "kind", "white")
+    by_rows = True
 
     def __init__(self, source: Pixels, kind: int, amount: float, white: int) -> None:
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels

@@ -14,6 +14,7 @@ class Paste(Primitive):
     """`patch` lies at (top, left), inside the source, and is `columns` wide: one of a single column is repeated."""
 
     __slots__ = ("columns", "left", "patch", "top")
+    by_rows = True
 
     def __init__(self, source: Pixels, patch: Memory, top: int, left: int, columns: int) -> None:
         super().__init__(source)

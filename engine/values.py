@@ -16,6 +16,7 @@ class Cast(Primitive):
     """Integers wrap; floats that do not fit an integer dtype saturate. Half floats go to and from float32 only."""
 
     __slots__ = ("rule",)
+    by_rows = True
 
     def __init__(self, source: Pixels, dtype: DType, rule: int = TRUNCATE) -> None:
         self.source, self.dtype, self.batch, self.channels = source, dtype, source.batch, source.channels
@@ -26,6 +27,7 @@ class Shift(Primitive):
     """Integers times 2 ** bits, rounded down."""
 
     __slots__ = ("bits",)
+    by_rows = True
 
     def __init__(self, source: Pixels, bits: int) -> None:
         super().__init__(source)
@@ -39,6 +41,7 @@ class Scale(Primitive):
     """
 
     __slots__ = ("gains", "normalization")
+    by_rows = True
 
     def __init__(self, source: Pixels, gains: tuple[float, float], normalization: Constants | None = None) -> None:
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels

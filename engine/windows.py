@@ -20,6 +20,7 @@ class Window(Primitive):
     """
 
     __slots__ = ("border", "fill", "left", "top", "x_step", "y_step")
+    by_rows = True
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Window(Primitive):
 
 class PickChannels(Primitive):
     __slots__ = ("picks",)
+    by_rows = True
 
     def __init__(self, source: Pixels, picks: Constants) -> None:
         super().__init__(source)

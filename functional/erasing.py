@@ -43,7 +43,10 @@ def _patch(v: Any, pixels: Pixels, mode: str | None, rows: int, columns: int, co
         values = (values.clone() if copy else values).expand(shape)
     except RuntimeError:
         raise ValueError(f"v must broadcast to the erased ...CHW shape {shape}, got {tuple(v.shape)}") from None
-    return open_tensor(values if values.stride(-1) else values[..., :1], None)
+    patch = open_tensor(values, None)
+    if not patch.pixel_stride:
+        patch.width = min(columns, 1)
+    return patch
 
 
 @adjust_input

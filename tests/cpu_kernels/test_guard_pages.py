@@ -22,6 +22,7 @@ import torch
 import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
+from pixmill.core import containers
 from pixmill.cpu_kernels import stage, target
 from pixmill.engine.combine import weighted_sum
 from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, pil_image, run_python
@@ -113,6 +114,8 @@ FILTER_STEPS = {
 CASES = {
     "flip": Case(F.hflip, (U8, I16, F32, F64), (1, 2, 3, 4, 5), ("1", "LA", "RGB", "CMYK", "I;16")),
     "flip down": Case(F.vflip),
+    "half turn of a crop": Case(lambda x: F.vflip(F.hflip(F.crop(x, 1, 2, 8, 22))), sizes=SIZES[2:], modes=("RGB",)),
+    "long rows": Case(F.invert, channels=(3,), sizes=((70, 531),)),
     "crop outside": Case(lambda x: F.crop(x, -2, 3, 11, 70)),
     "pad": Case(T.Pad([1, 2, 65, 3], fill=1), modes=("RGB",)),
     "pad edge": Case(T.Compose([T.Pad([67, 0, 1, 5], padding_mode="edge"), T.RandomHorizontalFlip(1)])),
@@ -181,6 +184,7 @@ class Guards:
     def __init__(self):
         self.side, self.scratch_blocks, self.results = "start", 0, 0
         np.empty, torch.empty = self.against_guard(np.empty), self.against_guard(torch.empty)
+        containers._empty_strided = self.against_guard(containers._empty_strided)
 
     def beside(self, second_input):
         return guarded(second_input, self.side)
