@@ -10,6 +10,7 @@ from pixmill.cli.photos import find_photos, open_rgb
 
 from .batches import measure_batches
 from .comparison import compare
+from .distance import measure_distance
 from .functions import measure_functions
 from .memory import measure_memory
 from .peers import load_peers
@@ -18,7 +19,7 @@ from .scaling import measure_scaling
 from .startup import measure_startup
 from .workloads import WORKLOADS
 
-ROWS = [*WORKLOADS, "batches", "functions", "scaling", "startup", "memory"]
+ROWS = [*WORKLOADS, "batches", "functions", "scaling", "startup", "memory", "distance"]
 
 
 def main() -> None:
@@ -56,6 +57,8 @@ def main() -> None:
         verdicts += measure_startup()
     if "memory" in rows:
         verdicts += measure_memory()
+    if "distance" in rows:
+        measure_distance(photos, peers)
     if verdicts:
         print_verdicts(verdicts)
 
