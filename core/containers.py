@@ -90,6 +90,9 @@ class ArrayContainer(Container):
         shape, dtype = like.value.shape, like.value.dtype
         return lambda: (array := np.empty(shape, dtype), address_of(array), 0)
 
+    def wrap(self, memory: Memory) -> Any:
+        return memory.value
+
     def share(self, memory: Memory, region: tuple[slice, slice] | None) -> Any:
         # torch refuses negative strides, so they never reach a result.
         if memory.container is not self or min(memory.value.strides) < 0:
@@ -180,12 +183,11 @@ class TensorContainer(Container):
         tensor, source = memory.value, memory.container
         if source is self and region is None:
             return tensor
-        if source is self and self.kind is type(tensor) is torch.Tensor:
-            return tensor[self.layout.region(*region)]
-        if not isinstance(source, TensorContainer) or self.layout.letters not in (
-            source.layout.letters,
-            "C" + source.layout.letters,
-        ):
+        if not isinstance(source, TensorContainer):
+            return None
+        if self.layout.letters == source.layout.letters and type(tensor) is torch.Tensor:
+            return self._as_kind(tensor if region is None else tensor[self.layout.region(*region)])
+        if self.layout.letters not in (source.layout.letters, "C" + source.layout.letters):
             return None
         with torch._C.DisableTorchFunctionSubclass():
             if region is not None:
@@ -220,7 +222,7 @@ def check_readable(tensor: torch.Tensor) -> None:
         raise RuntimeError("pixmill does not support TorchScript, and so cannot run under torch.jit.trace")
 
 
-def _open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
+def open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
     check_readable(tensor)
     if tensor.is_neg():
         tensor = tensor.resolve_neg()
@@ -236,9 +238,9 @@ def _open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
 def open_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
     kind = type(tensor)
     if kind is torch.Tensor:
-        return _open_plain_tensor(tensor, layout)
+        return open_plain_tensor(tensor, layout)
     with torch._C.DisableTorchFunctionSubclass():  # each attribute would be a call to Python
-        memory = _open_plain_tensor(tensor, layout)
+        memory = open_plain_tensor(tensor, layout)
     if not from_torchvision(kind) and hasattr(kind, "wrap") and any(map(from_torchvision, kind.__mro__)):
         memory.container = TensorContainer(kind, memory.container.layout, memory.container.channels_last, tensor)
     return memory

@@ -11,18 +11,21 @@ import torch
 
 from ..core.annotations import Mask
 from ..core.arguments import check_device
-from ..core.containers import open_array, open_tensor
+from ..core.containers import open_array, open_plain_tensor, open_tensor
 from ..core.layouts import check_layout
 from ..core.mask_container import MaskContainer
 from ..core.pillow import open_pillow
 from ..core.pixels import Memory
 from ..core.roles import ANNOTATIONS, BOXES, KEYPOINTS, RASTERS, ROLE_OF_TYPE
 from .coordinates import TaggedBoxes, TaggedKeyPoints, tag_boxes, tag_keypoints
+from .evaluation import deliver
 from .tagged import TaggedArray
 from .user_kernels import KERNELS, stand_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 TAGGED = frozenset({TaggedArray, TaggedBoxes, TaggedKeyPoints})
+_OPENERS: dict[type, Callable[[Any, Any], Memory]] = {np.ndarray: open_array, torch.Tensor: open_plain_tensor}
+"""The commonest types of input, which need none of the questions that `tag` asks."""
 
 
 def role_of(leaf: Any) -> str:
@@ -120,7 +123,13 @@ def adjust_input(function: Function) -> Function:
             return function(*args, **kwargs)
         if KERNELS and (kernel := stand_in(adjusted, type(args[0]))) is not None:
             return kernel(*args, **kwargs)
-        return untag(function(tag(args[0], layout), *args[1:], **kwargs))
+        if opener := _OPENERS.get(type(args[0])):
+            memory = opener(args[0], layout)
+            image = TaggedArray(memory, memory.container)
+        else:
+            image = tag(args[0], layout)
+        result = function(image, *args[1:], **kwargs) if kwargs or len(args) > 1 else function(image)
+        return deliver(result.pixels, result.container) if type(result) is TaggedArray else untag(result)
 
     adjusted.__signature__ = with_keywords(signature, "layout", "device")  # type: ignore[attr-defined]
     return cast(Function, adjusted)

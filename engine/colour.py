@@ -5,6 +5,7 @@ They change the first `colours` channels, or the first three, and pass on the ot
 
 import functools
 import math
+from array import array
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Tone(Primitive):
     ) -> None:
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
         self.height, self.width, self.colours, self.white = source.height, source.width, colours, white
-        self.curves, self.lookup, self.packed = curves, lookup, Constants(np.array(curves, np.float64))
+        self.curves, self.lookup, self.packed = curves, lookup, array("d", curves)
 
 
 class Bits(Primitive):
@@ -65,6 +66,7 @@ def _as_floats(pixels: Pixels) -> Pixels:
     return cast(pixels, real_dtype(pixels.dtype))
 
 
+@functools.lru_cache(maxsize=256)
 def _bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[int, int, int]:
     """A curve of kind `POSTERIZE` or `SOLARIZE` as the fields of `Bits`, each wrapped to fit an int64."""
     if kind == POSTERIZE:
@@ -73,6 +75,14 @@ def _bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple
         fields = dtype.lowest if first < dtype.lowest else min(math.ceil(first), dtype.white), dtype.white, -1
     threshold, flipped, kept = (field - (field >> 63 > 0) * 2**64 for field in fields)
     return threshold, flipped, kept
+
+
+def bit_fields_of(self: Tone) -> tuple[int, int, int] | None:
+    """The fields of the `Bits` that does the same to levels, if any does. That is quicker than a table."""
+    if self.dtype is UINT8 and len(self.curves) == 3 and self.curves[0] in (POSTERIZE, SOLARIZE):
+        _stages(UINT8)  # another draw may need the others
+        return _bit_fields(UINT8, *self.curves)
+    return None
 
 
 def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: float = 0.0) -> Pixels:
@@ -149,15 +159,13 @@ def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
 @lowers(Tone)
 def _tone(self: Tone, region: Region, stages: Stages) -> Region:
     curves, packs, shape = self.curves, _stages(self.dtype), (self.channels, region[2], region[3], self.colours)
-    pack = packs.tone
-    if self.dtype is UINT8 and len(curves) == 3:  # alone, these are quicker than a table
-        if curves[0] in (POSTERIZE, SOLARIZE):
-            stages.append(packs.bits(*shape, *_bit_fields(UINT8, *curves)))
-            return region
-        if curves[0] in (BRIGHTEN, CONTRAST) and curves[1] <= colour.MOST_RATIO:
-            pack = packs.blend
+    if (fields := bit_fields_of(self)) is not None:
+        stages.append(packs.bits(*shape, *fields))
+        return region
+    blends = self.dtype is UINT8 and len(curves) == 3 and curves[0] in (BRIGHTEN, CONTRAST)
+    pack = packs.blend if blends and curves[1] <= colour.MOST_RATIO else packs.tone
     lookup = 0 if self.lookup is None else self.lookup.address
-    stages.append(pack(*shape, self.white, len(curves) // 3, self.packed.address, lookup))
+    stages.append(pack(*shape, self.white, len(curves) // 3, self.packed.buffer_info()[0], lookup))
     return region if curves[0] < CONTRAST else _lower_statistics(self, region, stages)
 
 

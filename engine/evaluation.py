@@ -11,10 +11,11 @@ from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
 from ..core.pixels import Memory, Pixels, check_fits_memory, with_huge_pages
 from ..cpu_kernels import stage
+from .direct import MAY_BE_DIRECT, lower_directly
 from .paste import Paste, lower_paste
 from .primitive import LOWERINGS, Region, Stages
 from .threads import SAMPLES_PER_THREAD, run_rows
-from .transfers import direct_move, lower_read, strides_of, writer
+from .transfers import lower_read, strides_of, writer
 from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
@@ -34,19 +35,6 @@ def _reads_upwards(pixels: Pixels) -> bool:
     return type(pixels) is Window and (pixels.y_step < 0 or pixels.border in (REFLECT, SYMMETRIC))
 
 
-def _lowered_directly(node: Any, region: Region, stages: Stages, out: Memory) -> tuple[Stages, Region, Memory] | None:
-    """As `lowered`, if `node` is memory, flipped or not, that one stage can move. `stages` run after that one."""
-    y_step = x_step = 1
-    if type(node) is Window and node.border is None:
-        (top, left, height, width), y_step, x_step = region, node.y_step, node.x_step
-        top = node.top + top if y_step > 0 else node.top - top - height + 1
-        left = node.left + left if x_step > 0 else node.left - left - width + 1
-        region, node = (top, left, height, width), node.source
-    if type(node) is not Memory or (packed := direct_move(node, region, y_step, x_step, out)) is None:
-        return None
-    return [packed, *reversed(stages)], region, node
-
-
 def lowered(pixels: Pixels, out: Memory) -> tuple[Stages, Region, Memory]:
     """The stages that fill `out`, in running order; and the region and the memory that they read."""
     stages: Stages = []
@@ -55,8 +43,8 @@ def lowered(pixels: Pixels, out: Memory) -> tuple[Stages, Region, Memory]:
         region, node = LOWERINGS[Window](node, region, stages), node.source
     if type(node) is Paste and out.pixel_stride == out.dtype.itemsize:
         region, node = lower_paste(node, region, stages, out), node.source
-    if type(node) in (Window, Memory) and (moved := _lowered_directly(node, region, stages, out)):
-        return moved
+    if type(node) in MAY_BE_DIRECT and (direct := lower_directly(node, region, out)):
+        return [direct[0], *reversed(stages)], direct[1], direct[2]
     write, fields, source = writer(node, out)
     stages.append(write(out.channels, out.height, out.width, *strides_of(out), *fields))
     while type(source) is not Memory:

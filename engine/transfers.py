@@ -9,7 +9,6 @@ from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType
 from ..core.pixels import Constants, Memory, Pixels
 from ..cpu_kernels import direct, strided, window
 from ..cpu_kernels.target import REGISTER
-from ..cpu_kernels.toolchain.instructions import WINDOW
 from .primitive import Region, Stages
 from .values import Cast, Scale, no_normalization, repeated
 
@@ -68,23 +67,3 @@ def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any
     while source.by_rows:
         source = source.source
     return moves(out.dtype).write, (type(source) is Memory,), pixels
-
-
-@functools.cache  # never evicted, as programs hold only the address
-def _mirror_picks(pixel_size: int) -> Constants:
-    return Constants(direct.mirror_picks(pixel_size))
-
-
-def direct_move(memory: Memory, region: Region, y_step: int, x_step: int, out: Memory) -> bytes | None:
-    """One stage that fills `out` with a region of `memory`, flipped or not. None if their layouts differ."""
-    size, stride, channels = out.dtype.itemsize, out.pixel_stride, out.channels
-    if stride != memory.pixel_stride or stride > WINDOW:
-        return None
-    if stride != size:
-        packed = (out.padded and memory.padded) or (stride == channels * size and out.channel_stride == size)
-        if not packed or out.channel_stride != memory.channel_stride:
-            return None
-    places = *strides_of(memory, region[0], region[1]), *strides_of(out)
-    planes = 0 if memory is out else channels if stride == size else 1
-    fields = planes, y_step < 0, x_step < 0, _mirror_picks(stride).address
-    return moves(out.dtype).direct(channels, out.height, out.width, *places, *fields)

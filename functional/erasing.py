@@ -29,6 +29,27 @@ def _colour(values: tuple[float, ...], channels: int, dtype: DType, mode: str | 
     return _as_samples(torch.tensor(values, dtype=torch.float64, device="cpu").expand(channels), dtype, mode).clone()
 
 
+def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
+    """`values` repeated to `shape`, though a single column stays single. None if they do not fit."""
+    if values.ndim != 3:  # the usual three axes are spared torch's operations, which take as long as the kernel
+        while values.ndim > len(shape) and len(values) == 1:
+            values = values[0]
+        try:
+            values = values.expand(shape)
+        except RuntimeError:
+            return None
+    patch, (channels, rows, columns) = open_tensor(values, None), shape[-3:]
+    if patch.channels == 1:
+        patch.channels, patch.channel_stride = channels, 0
+    if patch.height == 1:
+        patch.height, patch.row_stride = rows, 0
+    if patch.channels != channels or patch.height != rows or patch.width not in (1, columns):
+        return None
+    if not patch.pixel_stride:
+        patch.width = 1
+    return patch
+
+
 def _patch(v: Any, pixels: Pixels, mode: str | None, rows: int, columns: int, copy: bool) -> Memory:
     dtype, channels = pixels.dtype, pixels.channels
     if isinstance(v, np.ndarray) and v.ndim > 1:
@@ -36,16 +57,13 @@ def _patch(v: Any, pixels: Pixels, mode: str | None, rows: int, columns: int, co
     if not isinstance(v, torch.Tensor):
         colour = _colour(arguments.fill_values(v, "v"), channels, dtype, mode)
         return Memory(None, colour, dtype, colour.data_ptr(), (channels, rows, 1), (dtype.itemsize, 0, 0))
-    values, shape = _as_samples(v.as_subclass(torch.Tensor), dtype, mode), (*pixels.batch, channels, rows, columns)
-    while values.ndim > len(shape) and len(values) == 1:
-        values = values[0]
-    try:
-        values = (values.clone() if copy else values).expand(shape)
-    except RuntimeError:
-        raise ValueError(f"v must broadcast to the erased ...CHW shape {shape}, got {tuple(v.shape)}") from None
-    patch = open_tensor(values, None)
-    if not patch.pixel_stride:
-        patch.width = min(columns, 1)
+    values = v if type(v) is torch.Tensor else v.as_subclass(torch.Tensor)
+    if values.dtype is not dtype.torch or mode == "1":
+        values = _as_samples(values, dtype, mode)
+    shape = *pixels.batch, channels, rows, columns
+    patch = _broadcast(values.clone() if copy else values, shape)
+    if patch is None:
+        raise ValueError(f"v must broadcast to the erased ...CHW shape {shape}, got {tuple(v.shape)}")
     return patch
 
 
