@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arithmetic import colour, where
 from ..core.arithmetic.colour import TO_LEVELS, TO_UNIT
-from .stage import Stage, in_place_stage, pull
+from .stage import Stage, fetch_ahead, in_place_stage, pull
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.gathers import any_lane
@@ -137,6 +137,8 @@ def turn_hue_levels(self: Mix, y: int, count: int) -> int:
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
+            if x & 127 == 0:
+                fetch_ahead(self)
             red, green = load(line, x, REGISTER), load(line, x + pitch, REGISTER)
             blue = load(line, x + 2 * pitch, REGISTER)
             high, middle, low = colour.ranked(red, green, blue)
