@@ -1,0 +1,52 @@
+"""Work that goes from row to row in one stage gives what the general chain gives."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+
+import pixmill
+from pixmill import functional as F
+from support import CONTAINERS, as_chw, noise, pil_image
+
+WIDTHS = (1, 2, 5, 6, 15, 16, 17, 21, 22, 23, 43, 63, 64, 65, 130)
+
+
+def stages_of(function, image):
+    return pixmill.explain(function, image).split("stages: ")[1].splitlines()[0]
+
+
+@pytest.mark.parametrize("container", ["tensor", "array"])
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int16, torch.float32, torch.float64], ids=str)
+def test_flips_of_crops_for_every_size_of_pixel(container, dtype):
+    for channels, width in itertools.product((1, 2, 3, 4, 5, 9), WIDTHS):
+        pixels = noise(channels, 7, width + 3, dtype=dtype, seed=width)
+        image = CONTAINERS[container](pixels)
+        for flip, axes in ((F.hflip, [2]), (F.vflip, [1]), (lambda x: F.vflip(F.hflip(x)), [1, 2])):
+            fused = pixmill.adjust_input(lambda x, flip=flip, width=width: F.crop(flip(x), 2, 1, 4, width))
+            assert torch.equal(as_chw(fused(image)), pixels.flip(axes)[:, 2:6, 1 : 1 + width]), (channels, width)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_changes_of_bits_leave_alpha_alone(mode):
+    changes = (
+        (F.invert, np.invert),
+        (lambda x: F.posterize(x, 3), lambda levels: levels & 0xE0),
+        (lambda x: F.solarize(x, 100), lambda levels: np.where(levels >= 100, ~levels, levels)),
+    )
+    for (ours, reference), width in itertools.product(changes, WIDTHS):
+        image = pil_image(mode, 5, width)
+        levels = np.atleast_3d(np.array(image))
+        expected = reference(levels)
+        assert np.array_equal(ours(levels), expected)
+        if "A" in mode:
+            expected[..., -1] = levels[..., -1]
+        assert np.array_equal(np.atleast_3d(ours(image)), expected)
+
+
+def test_equal_layouts_take_one_stage():
+    pixels = noise(3, 9, 40)
+    for image in (pixels, CONTAINERS["array"](pixels), pil_image("RGB", 9, 40)):
+        assert {stages_of(function, image) for function in (F.hflip, F.vflip, F.invert)} == {"move_rows"}
+    assert stages_of(F.hflip, CONTAINERS["channels-last tensor"](pixels)) == "read -> window -> write"
