@@ -9,11 +9,10 @@ from .stage import allocate, out_of_memory, stage
 from .target import LANES
 from .toolchain.compiler import inline, subroutine
 from .toolchain.gathers import any_lane, gather, gather_pairs
-from .toolchain.instructions import levels
 from .toolchain.pointers import Pointer, call_address, load, pointer, store
-from .toolchain.records import STATE
-from .toolchain.vectors import Vector, convert, largest_lane, part, smallest_lane, splat, view
+from .toolchain.vectors import Vector, convert, largest_lane, smallest_lane, splat, view
 from .warp_cells import Cells, allocate_cells, hold_cells, plane_of
+from .warp_levels import blended_levels, levels_of, store_levels
 from .warp_positions import OUTSIDE
 
 
@@ -21,18 +20,20 @@ class Warp(Cells):
     locate: int
     cubic: float
     """The parameter of Keys's kernel; 0 for bilinear."""
-    start: int = STATE
-    stop: int = STATE
-    """The part of the current row that is sampled, in whole vectors."""
+
+
+@inline
+def allocate_positions(self: Warp) -> None:
+    positions, block = self.positions, allocate(self.job, 20 * self.pitch)
+    positions.indices = pointer(block, np.int32)
+    positions.fractions_across, positions.fractions_down = block + 4 * self.pitch, block + 12 * self.pitch
 
 
 @inline
 def is_ready(self: Warp) -> bool:
     if not self.prepared:
-        self.prepared, positions = 1, self.positions
-        positions.indices = pointer(allocate(self.job, 4 * self.pitch), np.int32)
-        positions.fractions_across = allocate(self.job, 8 * self.pitch)
-        positions.fractions_down = allocate(self.job, 8 * self.pitch)
+        self.prepared = 1
+        allocate_positions(self)
         allocate_cells(self)
     return not out_of_memory(self)
 
@@ -40,45 +41,40 @@ def is_ready(self: Warp) -> bool:
 @inline
 def hold_row_cells(self: Warp) -> None:
     indices, before, last = self.positions.indices, splat(-1, np.uint32, LANES), splat(0, np.int32, LANES)
-    for x in range(self.start, self.stop, LANES):
+    for x in range(self.positions.start, self.positions.stop, LANES):
         index = load(indices, x, LANES)
         before, last = min(before, view(index - 1, np.uint32)), max(last, index)  # OUTSIDE wraps, and does not count
     hold_cells(self, convert(smallest_lane(before), np.int64) + 1, convert(largest_lane(last), np.int64))
 
 
-@subroutine
-def located_row(self: Warp, y: int, r: int) -> Pointer:
-    """Find the positions of the strip's row `r`, fill its two ends as far as they lie outside, and give its lines."""
-    call_address(self.locate, self.positions, y + r, self.width)
-    indices, start, stop, end = self.positions.indices, 0, (self.width + LANES - 1) & -LANES, self.width
-    while start < stop and not any_lane(load(indices, start, LANES) != OUTSIDE):
-        start += LANES
-    while start < stop and not any_lane(load(indices, stop - LANES, LANES) != OUTSIDE):
-        stop -= LANES
-    self.start, self.stop = start, stop
-    if start < stop:
-        hold_row_cells(self)
+@inline
+def filled_ends(self: Warp, r: int) -> Pointer:
+    """The lines of the strip's row `r`, filled before and after the part that is sampled."""
+    start, stop = self.positions.start, self.positions.stop
     lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
     for c in range(self.channels):
         line, fill = lines + c * self.pitch, splat(self.fill[c], self.item, 32)
         for x in range(0, start, 32):
             store(line, x, fill)
-        for x in range(stop, end, 32):
+        for x in range(stop, self.width, 32):
             store(line, x, fill)
     return lines
 
 
-@inline
-def level(cells: Vector, channel: int) -> Vector:
-    return cells >> 8 * channel & 255
-
-
-@inline
-def blended_level(a: Vector, b: Vector, c: Vector, d: Vector, across: Vector, down: Vector, channel: int) -> Vector:
-    top_left, top_right = convert(level(a, channel), np.float32), convert(level(b, channel), np.float32)
-    bottom_left, bottom_right = convert(level(c, channel), np.float32), convert(level(d, channel), np.float32)
-    value = bilinear(top_left, top_right, bottom_left, bottom_right, across, down)
-    return view(value + 2.0**23, np.int32) & 255  # the sum has steps of 1, so it is rounded
+@subroutine
+def located_row(self: Warp, y: int, r: int) -> Pointer:
+    """Find the positions of the strip's row `r`, hold the cells that they reach, and give its lines."""
+    positions = self.positions
+    call_address(self.locate, positions, y + r, self.width)
+    indices, start, stop = positions.indices, positions.start, positions.stop
+    while start < stop and not any_lane(load(indices, start, LANES) != OUTSIDE):
+        start += LANES
+    while start < stop and not any_lane(load(indices, stop - LANES, LANES) != OUTSIDE):
+        stop -= LANES
+    positions.start, positions.stop = start, stop
+    if start < stop:
+        hold_row_cells(self)
+    return filled_ends(self, r)
 
 
 @inline
@@ -86,27 +82,13 @@ def sample_levels(self: Warp, plane: Pointer, lines: Pointer, channels: int, nea
     positions, pitch = self.positions, self.pitch
     indices, below = positions.indices, plane + positions.cell_pitch
     acrosses, downs = pointer(positions.fractions_across, np.float32), pointer(positions.fractions_down, np.float32)
-    for x in range(self.start, self.stop, LANES):
+    for x in range(self.positions.start, self.positions.stop, LANES):
         if nearest:
-            cells = gather(plane, indices + x, LANES)
-            result = levels(level(cells, 0), level(cells, 1), level(cells, 2), level(cells, 3))
+            result = levels_of(gather(plane, indices + x, LANES))
         else:
             (a, b), (c, d) = gather_pairs(plane, indices + x, LANES), gather_pairs(below, indices + x, LANES)
-            across, down = load(acrosses, x, LANES), load(downs, x, LANES)
-            first = second = third = fourth = blended_level(a, b, c, d, across, down, 0)
-            if channels > 1:
-                second = blended_level(a, b, c, d, across, down, 1)
-                third = blended_level(a, b, c, d, across, down, 2)
-            if channels > 3:
-                fourth = blended_level(a, b, c, d, across, down, 3)
-            result = levels(first, second, third, fourth)
-        store(lines, x, part(result, 0, 4))
-        if channels > 1:
-            store(lines, pitch + x, part(result, 1, 4))
-        if channels > 2:
-            store(lines, 2 * pitch + x, part(result, 2, 4))
-        if channels > 3:
-            store(lines, 3 * pitch + x, part(result, 3, 4))
+            result = blended_levels(a, b, c, d, load(acrosses, x, LANES), load(downs, x, LANES), channels)
+        store_levels(lines + x, pitch, channels, result)
 
 
 @stage
@@ -116,19 +98,17 @@ def warp_bytes(self: Warp, y: int, count: int) -> int:
         lines = located_row(self, y, r)
         for c in range(0, self.channels, 4):
             plane, out, channels = plane_of(self, c), lines + c * self.pitch, self.channels - c
-            if self.positions.nearest:
-                sample_levels(self, plane, out, channels, 1)
-            elif channels == 3:  # the usual case gets a loop of its own
-                sample_levels(self, plane, out, 3, 0)
+            if channels == 3:  # the usual case gets a loop of its own
+                sample_levels(self, plane, out, 3, self.positions.nearest)
             else:
-                sample_levels(self, plane, out, channels, 0)
+                sample_levels(self, plane, out, channels, self.positions.nearest)
     return self.strip
 
 
 @inline
 def pick_samples(self: Warp, plane: Pointer, line: Pointer) -> None:
     indices = self.positions.indices
-    for x in range(self.start, self.stop, 4):
+    for x in range(self.positions.start, self.positions.stop, 4):
         store(line, x, gather(plane, indices + x, 4))
 
 
@@ -157,7 +137,7 @@ def blend_samples(self: Warp, plane: Pointer, line: Pointer, fill: float) -> Non
     positions = self.positions
     indices, below = positions.indices, plane + positions.cell_pitch
     acrosses, downs = pointer(positions.fractions_across, self.item), pointer(positions.fractions_down, self.item)
-    for x in range(self.start, self.stop, LANES):
+    for x in range(self.positions.start, self.positions.stop, LANES):
         across, down = load(acrosses, x, LANES), load(downs, x, LANES)
         if self.cubic:
             value = bicubic(self, plane, indices + x, across, down)

@@ -9,10 +9,11 @@ from .target import LANES
 from .toolchain.compiler import inline
 from .toolchain.gathers import gather_pairs
 from .toolchain.instructions import levels
-from .toolchain.pointers import Pointer, load, pointer, store
-from .toolchain.vectors import Vector, convert, part, splat, view
-from .warp import Warp, is_ready, level, located_row
+from .toolchain.pointers import Pointer, load, pointer
+from .toolchain.vectors import Vector, convert, splat, view
+from .warp import Warp, is_ready, located_row
 from .warp_cells import plane_of
+from .warp_levels import level, store_levels
 from .warp_positions import OUTSIDE
 
 Four = tuple[Vector, Vector, Vector, Vector]
@@ -37,7 +38,7 @@ def sample_cubic(self: Warp, channel: int, lines: Pointer) -> None:
     positions, pitch, a, plane = self.positions, self.pitch, self.cubic, plane_of(self, channel)
     acrosses, downs = pointer(positions.fractions_across, np.float32), pointer(positions.fractions_down, np.float32)
     last, fill = self.channels - 1 - channel, self.fill + channel
-    for x in range(self.start, self.stop, LANES):
+    for x in range(positions.start, positions.stop, LANES):
         indices, across, down = positions.indices + x, load(acrosses, x, LANES), load(downs, x, LANES)
         weights = cubic(across + 1, a), cubic(across, a), cubic(1 - across, a), cubic(2 - across, a)
         first = second = third = fourth = splat(0, np.float32, LANES)
@@ -58,13 +59,7 @@ def sample_cubic(self: Warp, channel: int, lines: Pointer) -> None:
             rounded_or_fill(third, places, fill[min(2, last)]),
             rounded_or_fill(fourth, places, fill[min(3, last)]),
         )
-        store(lines, x, part(result, 0, 4))
-        if last > 0:
-            store(lines, pitch + x, part(result, 1, 4))
-        if last > 1:
-            store(lines, 2 * pitch + x, part(result, 2, 4))
-        if last > 2:
-            store(lines, 3 * pitch + x, part(result, 3, 4))
+        store_levels(lines + x, pitch, last + 1, result)
 
 
 @stage

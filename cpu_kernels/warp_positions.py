@@ -61,6 +61,11 @@ class Positions(Record):
     cell_pitch: int
     first_cell: int
     """The index that the source's pixel (0, 0) has, or would have."""
+    pixel_stride: int = STATE
+    """Not 0 if the source is sampled where it lies, which gives the other fields the meanings in `warp_in_place`."""
+    start: int = STATE
+    stop: int = STATE
+    """The part of the current row that is sampled, in whole vectors."""
     indices: Int32s = STATE
     fractions_across: int = STATE
     fractions_down: int = STATE
@@ -73,11 +78,11 @@ class TypedPositions(Positions):
 
 @inline
 def factors(self: TypedPositions, form: Form, unit: float) -> tuple[Vector, Vector, Vector]:
-    divisor = splat(unit, self.real, LANES)
+    divisor = convert(unit, self.real)
     return (
-        splat(form.x_factor, self.real, LANES) / divisor,
-        splat(form.y_factor, self.real, LANES) / divisor,
-        splat(form.constant, self.real, LANES) / divisor,
+        splat(convert(form.x_factor, self.real) / divisor, self.real, LANES),
+        splat(convert(form.y_factor, self.real) / divisor, self.real, LANES),
+        splat(convert(form.constant, self.real) / divisor, self.real, LANES),
     )
 
 
@@ -103,7 +108,46 @@ def folded(position: Vector, axis: SourceAxis) -> Vector:
 
 
 @inline
-def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: int, padded: int) -> None:
+def along_row(form: Form, x: float, y: float, width: int) -> tuple[float, float, float]:
+    """The form's values at the ends of a row that starts at (x, y), and far more than float32 could be off by."""
+    first = form.x_factor * x + form.y_factor * y + form.constant
+    size = abs(form.x_factor) * (abs(x) + width) + abs(form.y_factor * y) + abs(form.constant)
+    return first, first + form.x_factor * width, 1e-5 * size
+
+
+@inline
+def not_negative(start: float, stop: float, first: float, last: float) -> tuple[float, float]:
+    """What is left of a part of [0, 1] where the line from `first` to `last` is not below 0."""
+    if first < 0 <= last:
+        return max(start, first / (first - last)), stop
+    if last < 0 <= first:
+        return start, min(stop, first / (first - last))
+    return start, 0.0 if first < 0 and last < 0 else stop
+
+
+@inline
+def narrow_row(self: TypedPositions, row: int, width: int) -> None:
+    """Leave out the ends of the row that are sure to lie outside."""
+    x, y, start, stop = self.first_x, self.first_y + row, 0.0, 1.0
+    first_divisor, last_divisor, divisor_error = along_row(self.divisor, x, y, width)
+    if not min(first_divisor, last_divisor) > 10 * divisor_error:
+        return
+    for axis in (self.across, self.down):
+        first, last, error = along_row(axis.form, x, y, width)
+        middle = axis.half_size if self.kind == AFFINE else 0.0
+        low, high = axis.low - middle - 1, axis.high - middle + 3
+        error += divisor_error * (2 * axis.half_size + 4)
+        if not error < 1e20:
+            return
+        for sign, bound in ((1, low), (-1, high)):
+            first_gap, last_gap = sign * (first - bound * first_divisor), sign * (last - bound * last_divisor)
+            start, stop = not_negative(start, stop, first_gap + error, last_gap + error)
+    self.stop = min(self.stop, (int(stop * width) + LANES) & -LANES) if start < stop else 0
+    self.start = min(self.stop, int(start * width) & -LANES)
+
+
+@inline
+def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: int, padded: int, stride: int) -> None:
     across, down, indices = self.across, self.down, self.indices
     half_width, half_height = across.half_size, down.half_size
     left, right, top, bottom = across.low, across.high, down.low, down.high
@@ -113,8 +157,8 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
     fractions_across = pointer(self.fractions_across, self.fraction)
     fractions_down = pointer(self.fractions_down, self.fraction)
     cell_pitch, first_cell = self.cell_pitch, self.first_cell
-    xs, ys = iota(self.real, LANES) + self.first_x, splat(self.first_y + row, self.real, LANES)
-    for x in range(0, width, LANES):
+    xs, ys = iota(self.real, LANES) + (self.first_x + self.start), splat(self.first_y + row, self.real, LANES)
+    for x in range(self.start, self.stop, LANES):
         u, v = linear_form(xs, ys, a, b, c), linear_form(xs, ys, d, e, f)
         if kind == PERSPECTIVE:
             divisor = linear_form(xs, ys, g, h, i)
@@ -124,6 +168,14 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
         u, v = grid_to_pixels(u, half_width), grid_to_pixels(v, half_height)
         if nearest:
             u, v = round(u), round(v)
+        xs += LANES
+        if stride:
+            column, line = convert(min(max(u, left), right), np.int32), convert(min(max(v, top), bottom), np.int32)
+            store(fractions_across, x, convert(u - convert(column, self.real), self.fraction))
+            store(fractions_down, x, convert(v - convert(line, self.real), self.fraction))
+            offsets = line * cell_pitch + column * stride
+            store(indices, x, max(offsets - (4 - stride), first_cell) if nearest else offsets)
+            continue
         if padded:
             u, v = folded(u, across), folded(v, down)
         inside = (u >= left) & (u < right) & (v >= top) & (v < bottom)
@@ -133,18 +185,21 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
             store(fractions_down, x, convert(where(inside, v - line, 0.0), self.fraction))
             u, v = column, line
         store(indices, x, where(inside, convert(v, np.int32) * cell_pitch + convert(u, np.int32) + first_cell, OUTSIDE))
-        xs += LANES
 
 
 @Kernel
 def locate(self: TypedPositions, row: int, width: int) -> int:
+    kind, nearest, stride = self.kind, self.nearest, self.pixel_stride
+    self.start, self.stop = 0, (width + LANES - 1) & -LANES
+    if kind != DISPLACED and not self.padded:
+        narrow_row(self, row, width)
     # The usual cases get loops of their own, with these choices folded in.
-    if self.padded or self.kind == DISPLACED:
-        locate_row(self, row, width, self.kind, self.nearest, self.padded)
-    elif self.kind == PERSPECTIVE:
-        locate_row(self, row, width, PERSPECTIVE, self.nearest, 0)
-    elif self.nearest:
-        locate_row(self, row, width, AFFINE, 1, 0)
+    if self.padded or kind == DISPLACED or (kind == PERSPECTIVE and nearest):
+        locate_row(self, row, width, kind, nearest, self.padded, stride)
+    elif kind == PERSPECTIVE:
+        locate_row(self, row, width, PERSPECTIVE, 0, 0, stride)
+    elif nearest:
+        locate_row(self, row, width, AFFINE, 1, 0, stride)
     else:
-        locate_row(self, row, width, AFFINE, 0, 0)
+        locate_row(self, row, width, AFFINE, 0, 0, stride)
     return 0

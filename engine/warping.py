@@ -15,10 +15,12 @@ from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ..core.pixels import Constants, Pixels, address_of, check_fits_memory
 from ..core.roles import MASK
 from ..core.warps import Affine, Displacement, Mapping, Perspective
-from ..cpu_kernels import warp
+from ..cpu_kernels import strided, warp
+from ..cpu_kernels.target import REGISTER
 from ..cpu_kernels.transpose import transpose
 from ..cpu_kernels.warp_cells import PACKED, RIM
 from ..cpu_kernels.warp_cubic import warp_cubic_bytes
+from ..cpu_kernels.warp_in_place import warp_in_place
 from ..cpu_kernels.warp_positions import AFFINE, DISPLACED, PERSPECTIVE, locate
 from .primitive import Primitive, Region, Stages, lowers
 from .resampling import WeighByAlpha
@@ -137,16 +139,25 @@ def _whole_steps(mapping: Affine, source: Pixels) -> list[int] | None:
 
 @functools.cache
 def _kernels(dtype: DType, real: DType, cubic: bool) -> tuple[Any, int]:
+    """The stage, and the address of the kernel that finds its positions."""
     if dtype is UINT8 and cubic:
         pack = warp_cubic_bytes["uint8", "int32"]
         _kernels(dtype, real, False)  # some pipelines draw one filter or the other
     elif dtype.itemsize == 1:
         pack = warp.warp_bytes["uint8", "int32"]
+        _in_place()
     elif dtype is FLOAT32 or dtype is FLOAT64:
         pack = warp.warp_floats[dtype.name, dtype.name]
     else:
         pack = warp.warp_nearest[dtype.bits, dtype.bits]
     return pack, locate.address(real.name, "float64" if dtype is FLOAT64 else "float32")
+
+
+@functools.cache
+def _in_place() -> tuple[Any, int, int]:
+    """The stage that samples memory where it lies, and the addresses that its record ends with."""
+    general = warp.warp_bytes.kernel.address("uint8", "int32")
+    return warp_in_place["uint8", "int32"], strided.read.kernel.address("uint8", REGISTER, 1), general
 
 
 def _span(self: Warp, region: Region, row: tuple[float, ...], size: int) -> tuple[int, int]:
@@ -218,6 +229,9 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
         if cells > _MOST_CELLS:
             raise MemoryError(f"an image of {rows} x {columns} pixels is too large to warp; the limit is about 2 ** 31")
     pack, locate_row = _kernels(self.dtype, self.real, bool(cubic))
+    addresses: list[int] = []
+    if self.dtype is UINT8 and 3 <= self.channels <= 4 and rim == CONSTANT and self.real is FLOAT32 and not cubic:
+        pack, *addresses = _in_place()
     stages.append(
         pack(
             *(self.channels, height, width, rim, self.fill.address),
@@ -227,7 +241,7 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
             *matrix[3:6],
             *_axis(source.height, source_top, rows, border, reach),
             *(*matrix[6:], 1, *field, cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
-            *(locate_row, cubic),
+            *(locate_row, cubic, *addresses),
         )
     )
     return source_top, source_left, rows, columns

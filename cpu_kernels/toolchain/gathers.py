@@ -3,9 +3,10 @@
 from llvmlite import ir
 from numba import types
 
+from .instructions import rearranged_by_sixteen
 from .operations import Value, code, operation
 from .pointers import advance, load, pointer
-from .vectors import join, shuffle, view
+from .vectors import join, part, shuffle, view
 
 
 def _place(start: Value, indices: Value, lane: int) -> Value:
@@ -20,16 +21,40 @@ def gather(start: Value, indices: Value, lanes: int) -> Value:
 
 
 @operation
+def gather_words(start: Value, offsets: Value, lanes: int) -> Value:
+    """The int32 at each of `offsets` from some bytes."""
+    return join(*(load(pointer(_place(start, offsets, lane), types.int32), 0, 1) for lane in range(lanes)))
+
+
+def _pair_order(lanes: int) -> list[int]:
+    """In this order, pairs come apart without leaving their 128 bits."""
+    return [lane for half in (0, 2) for lane in range(lanes) if lane & 2 == half]
+
+
+def _eight_bytes_each(places: list[Value]) -> Value:
+    return join(*(load(pointer(place, types.float64), 0, 1) for place in places))
+
+
+def _apart(pairs: Value) -> tuple[Value, ...]:
+    order = _pair_order(pairs.lanes // 2)
+    return tuple(shuffle(pairs, (2 * order.index(lane) + which for lane in range(len(order)))) for which in (0, 1))
+
+
+@operation
 def gather_pairs(start: Value, indices: Value, lanes: int) -> tuple[Value, ...]:
     """As `gather`, for both `start[i]` and `start[i + 1]`."""
-    # In this order, the pairs come apart without leaving their 128 bits.
-    order = [lane for half in (0, 2) for lane in range(lanes) if lane & 2 == half]
-    places = [_place(start, indices, lane) for lane in order]
+    places = [_place(start, indices, lane) for lane in _pair_order(lanes)]
     if start.dtype.bitwidth == 32:
-        pairs = view(join(*(load(pointer(place, types.float64), 0, 1) for place in places)), start.dtype)
-    else:
-        pairs = join(*(load(place, 0, 2) for place in places))
-    return tuple(shuffle(pairs, (2 * order.index(lane) + which for lane in range(lanes))) for which in (0, 1))
+        return _apart(view(_eight_bytes_each(places), start.dtype))
+    return _apart(join(*(load(place, 0, 2) for place in places)))
+
+
+@operation
+def gather_word_pairs(start: Value, offsets: Value, picks: Value) -> tuple[Value, ...]:
+    """Two registers of int32 from the eight bytes at each of `offsets`, after `rearranged_by_sixteen` with `picks`."""
+    places = [_place(start, offsets, lane) for lane in _pair_order(picks.lanes // 4)]
+    pairs = view(_eight_bytes_each(places), types.uint8)
+    return _apart(view(join(*(rearranged_by_sixteen(part(pairs, half, 2), picks) for half in (0, 1))), types.int32))
 
 
 @operation

@@ -95,6 +95,12 @@ def rearranged(window: Value, picks: Value) -> Value:
 
 
 @operation
+def rearranged_by_sixteen(register: Value, picks: Value) -> Value:
+    """A register of bytes: for each of `picks`, the byte that it names in its own run of 16."""
+    return _x86("pshuf.b", types.uint8, register, picks) if _X86 else rearranged(register, picks)
+
+
+@operation
 def add_pair_products(total: Value, left: Value, right: Value) -> Value:
     """`total` plus, in each 32-bit lane, the dot product of the two int16 that `left` and `right` hold there."""
     left, right = view(left, types.int16), view(right, types.int16)
@@ -121,14 +127,29 @@ def level_pairs(first: Value, second: Value) -> Value:
     return view(shuffle(packed, (i // 8 * 8 + i % 8 // 2 + i % 2 * 4 for i in range(2 * LANES))), types.int32)
 
 
+def _quarters_in_order(packed: Value) -> Value:
+    """Packing takes four bytes of each register in turn."""
+    order = (i % (LANES // 4) * 4 + i // (LANES // 4) for i in range(LANES))
+    return view(shuffle(view(packed, types.int32), order), types.uint8)
+
+
+@operation
+def low_bytes(*quarters: Value) -> Value:
+    """As `levels`, for int32 that are negative and hold a level in their low 16 bits."""
+    if not _X86:
+        return convert(join(*quarters), types.uint8)
+    words = [view(quarter, types.int16) for quarter in quarters]
+    halves = [view(_x86("packuswb", types.uint8, *words[i : i + 2]), types.int16) for i in (0, 2)]
+    return _quarters_in_order(_x86("packuswb", types.uint8, *halves))
+
+
 @operation
 def levels(*quarters: Value) -> Value:
     """Four registers of int32, clamped to [0, 255], as one register of bytes."""
     if not _X86:
         return _clamped(join(*quarters), types.uint8)
     halves = [_x86("packssdw", types.int16, *quarters[i : i + 2]) for i in (0, 2)]
-    packed = view(_x86("packuswb", types.uint8, *halves), types.int32)
-    return view(shuffle(packed, (i % (LANES // 4) * 4 + i // (LANES // 4) for i in range(LANES))), types.uint8)
+    return _quarters_in_order(_x86("packuswb", types.uint8, *halves))
 
 
 def _blend(registers: list[Value], choice: dict[int, int]) -> Value:

@@ -74,7 +74,7 @@ def erased_twice(image):
 
 def wild_warps(image, **options):
     """Positions that are huge, infinite or NaN."""
-    height, width = image.shape[-2:]
+    height, width = F.get_size(image)
     moves = noise(1, height, width, 2, dtype=F32) * 5 - 2.5
     for start, value in enumerate([math.nan, math.inf, -math.inf, 3e38, -1e9]):
         moves.view(-1)[start::13] = value
@@ -162,6 +162,17 @@ CASES = {
         )
         for interpolation, channels in (("nearest", (3,)), ("bilinear", (1, 2, 3, 5)), ("bicubic", (3,)))
         for mode in ("constant", "edge", "reflect")
+    },
+    **{
+        f"wild warps in place, {interpolation}": Case(
+            functools.partial(wild_warps, interpolation=interpolation, fill=1),
+            (U8,),
+            (3, 4),
+            ("RGB",),
+            ((2, 2), (2, 33), (57, 7)),
+            ("array",),
+        )
+        for interpolation in ("nearest", "bilinear")
     },
 }
 
