@@ -2,7 +2,8 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -28,6 +29,16 @@ class _Watch(threading.local):
 
 
 watch = _Watch()
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For calls that only load kernels."""
+    watcher, watch.on_call = watch.on_call, None
+    try:
+        yield
+    finally:
+        watch.on_call = watcher
 
 
 def _reads_upwards(pixels: Pixels) -> bool:

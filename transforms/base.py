@@ -15,6 +15,7 @@ from ..engine.border import tagged, with_keywords
 from ..engine.user_kernels import KERNELS, has_kernels, passing_through
 from . import draws
 from .recording import Player, Record, Recorder
+from .rehearsal import rehearse
 from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
 
 _PACKAGE = __name__.partition(".")[0] + "."
@@ -233,7 +234,11 @@ class RandomlyApplied(Transform):
         self.p = probability(p)
 
     def _draw(self, inputs: list[Any]) -> Params | None:
-        return self.make_params(inputs) if draws.chance(self.p) else None
+        if draws.chance(self.p):
+            return self.make_params(inputs)
+        if self.p:
+            rehearse((self,), inputs)
+        return None
 
 
 def run_step(step: Any, sample: Sample) -> None:

@@ -10,6 +10,7 @@ from ..core import arguments
 from . import draws
 from .base import run_step
 from .containers import Container
+from .rehearsal import rehearse
 from .sample import Params, Sample
 
 
@@ -19,6 +20,8 @@ class Selection(Container):
     def _run(self, sample: Sample) -> None:
         params, steps = self._params(sample, []), self.transforms
         if params is not None:
+            if len(params["order"]) < len(steps):
+                rehearse(steps, sample.leaves)
             for place in params["order"]:
                 run_step(steps[arguments.integer("a step's place in order", place, 0, len(steps) - 1)], sample)
 
@@ -41,6 +44,8 @@ class RandomApply(Container):
         if self._params(sample, []) is not None:
             for step in self.transforms:
                 run_step(step, sample)
+        elif self.p:
+            rehearse(self.transforms, sample.leaves)
 
 
 def checked_weights(name: str, weights: Any, count: int) -> list[float]:

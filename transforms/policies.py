@@ -16,7 +16,7 @@ from ..core.dtypes import DType
 from ..core.interpolation import Interpolation, stored_interpolation
 from ..core.roles import GEOMETRY, PICTURES, VIDEO
 from ..engine.border import adjust_input, tag
-from ..engine.evaluation import in_memory, watch
+from ..engine.evaluation import in_memory, unwatched
 from ..engine.tagged import TaggedArray
 from ..functional.mixtures import mixture
 from . import draws
@@ -61,15 +61,12 @@ _OPERATIONS: dict[str, Callable[[Any, float, Interpolation, Fill], Any]] = {
 def load_kernels(dtype: DType, channels: int, interpolation: Interpolation) -> None:
     """Run every operation once on a tiny image, so that no later draw has to compile a kernel."""
     image = tag(torch.zeros(channels, 8, 8, dtype=dtype.torch, device="cpu"))
-    watcher, watch.on_call = watch.on_call, None
-    try:
+    with unwatched():
         for name, operation in _OPERATIONS.items():
             with contextlib.suppress(TypeError, ValueError):  # the draw that reaches it will say what is wrong
                 result = operation(image, 0.7 if name == "Solarize" else 1.7, interpolation, None)
                 in_memory(result.pixels)
                 in_memory(F.vflip(result).pixels)  # a last step may ride on the write, where an earlier one cannot
-    finally:
-        watch.on_call = watcher
 
 
 def between(first: float, last: float) -> Bins:

@@ -9,7 +9,7 @@ from numba.core import event
 from pixmill import transforms as T
 from pixmill.cpu_kernels import stage
 from pixmill.cpu_kernels.toolchain import cache
-from support import in_containers, noise, run_python
+from support import in_containers, noise, run_python, seeded
 
 
 def test_no_compile_for_a_new_size_seed_value_or_container():
@@ -47,7 +47,13 @@ def test_no_later_call_of_a_pipeline_needs_another_kernel(dtype):
 
         Kernel.address, asked = counted, []
         torch.manual_seed(0)
-        for last in (T.RandomHorizontalFlip(), T.RandAugment()):  # the first takes a route from its third call
+        for last in (
+            T.RandomHorizontalFlip(),  # takes a route from its third call
+            T.RandomErasing(0.05),
+            T.RandomApply([T.Compose([T.GaussianBlur(5)])], 0.05),
+            T.RandomChoice([T.Identity(), T.RandomRotation(9)], [19, 1]),
+            T.RandAugment(),
+        ):
             pipeline, image = T.Compose([T.RandomResizedCrop(20), last]), torch.zeros(3, 9, 9, dtype=torch.{dtype})
             pipeline(image)
             asked.clear()
@@ -55,7 +61,15 @@ def test_no_later_call_of_a_pipeline_needs_another_kernel(dtype):
                 pipeline(image)
             print(asked)
     """
-    assert run_python(code).split() == ["[]", "[]"]
+    assert run_python(code).split() == ["[]"] * 5
+
+
+def test_loading_the_kernels_of_skipped_steps_runs_no_code_of_the_callers_and_draws_nothing():
+    calls = []
+    skipped = T.RandomApply([calls.append, T.Lambda(calls.append), T.GaussianNoise(), T.RandomCrop(999)], 1e-9)
+    _, state = seeded(0, skipped, noise(3, 4, 4, dtype=torch.int16))
+    assert not calls
+    assert torch.equal(state, seeded(0, torch.rand, 1)[1])
 
 
 def test_a_new_process_without_torchvision_compiles_once_and_mends_a_damaged_cache(tmp_path):
