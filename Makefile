@@ -8,8 +8,9 @@ RUN = .venv/bin/python -P -m
 demo: .venv/has-demo
 	$(RUN) pixmill demo $(if $(FOLDER),"$(FOLDER)")
 
+# One test takes minutes, and with worksteal the others do not queue behind it.
 test: .venv/has-test
-	$(RUN) pytest -n 2
+	$(RUN) pytest -n 2 --dist worksteal
 
 # mypy names a package after its folder, so it reads the source through a link called pixmill.
 lint: .venv/has-dev
