@@ -11,7 +11,7 @@ from ..core.arithmetic import where
 from ..core.arithmetic.filters import TRIANGLE
 from .resample import Separable, prepare_ring
 from .ring import claim_slot, pull_strip, slot_of
-from .stage import allocate, fetch_ahead, out_of_memory, source_of, stage
+from .stage import allocate, fetch_ahead, fetch_pieces, job_at, out_of_memory, source_of, stage
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline, subroutine
 from .toolchain.instructions import (
@@ -19,6 +19,7 @@ from .toolchain.instructions import (
     WINDOW,
     WINDOWS,
     add_pair_products,
+    lanes_from,
     level_pairs,
     levels,
     load_windows,
@@ -31,6 +32,7 @@ from .toolchain.vectors import Vector, add_neighbours, convert, halves, iota, jo
 Four = tuple[Vector, Vector, Vector, Vector]
 _WINDOW_LANES = WINDOW // 4
 _BOTH_TAPS = NO_BYTE << 24 | 1 << 16 | NO_BYTE << 8  # added to a pick that is repeated in bytes 0 and 2
+_PIECES_PER_BLOCK = 2 if REGISTER == 64 else 1
 _HEAD = 2 * LANES  # a block's table starts with its picks, then where its windows start
 
 
@@ -132,9 +134,20 @@ def fold(total: Vector) -> Vector:
 
 
 @inline
+def store_folded(totals: Four, bits: Vector, folds: int, out: Pointer, second_pair: int) -> None:
+    """Sum each output's lanes. After the first fold, rows 0 and 2 share a register, and so do rows 1 and 3."""
+    upper, lower = add_neighbours(join(totals[0], totals[2])), add_neighbours(join(totals[1], totals[3]))
+    for _ in range(1, folds):
+        upper, lower = fold(upper), fold(lower)
+    pairs = level_pairs(upper >> bits, lower >> bits)
+    store(out, 0, pairs)
+    store(out, second_pair, lanes_from(pairs, LANES >> folds))
+
+
+@inline
 def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int, shared: bool) -> None:
     """Four rows at once, so that picks and weights are loaded once for all of them."""
-    source, width, bounded = source_of(self), self.width, shared and self.bounded
+    source, width, bounded, job = source_of(self), self.width, shared and self.bounded, job_at(self.job)
     row, second_pair = self.channels * source.pitch, self.channels * self.pitch
     bits = splat(self.columns.bits, np.int32, LANES)
     half = where(iota(np.int32, LANES) & ((1 << folds) - 1) == 0, 1 << bits >> 1, 0)
@@ -156,9 +169,10 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
                     windows = four_windows(lines + (step << folds + 1), row, first, last)
                     totals = add_taps(totals, windows, picks, load(block, _HEAD + step * LANES, LANES))
             t0, t1, t2, t3 = totals
-            for _ in range(folds):
-                t0, t1, t2, t3 = fold(t0), fold(t1), fold(t2), fold(t3)
-            if bounded:
+            if folds:
+                fetch_pieces(job, _PIECES_PER_BLOCK)  # a line is long, and each block takes much of it
+                store_folded(totals, bits, folds, out + x, second_pair)
+            elif bounded:
                 store(out, x, halves(t0 >> bits, t1 << 16 - bits))
                 store(out, second_pair + x, halves(t2 >> bits, t3 << 16 - bits))
             else:
@@ -171,7 +185,9 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
 def fill_slot(self: ResampleBytes, strip: int) -> None:
     rows, slot = pull_strip(self, strip, np.uint8), pointer(slot_of(self, strip), np.int32)
     # The usual cases get loops of their own, with these numbers folded in.
-    if self.folds:
+    if self.folds == 1:
+        filter_across(self, rows, slot, 1, self.steps, False)
+    elif self.folds:
         filter_across(self, rows, slot, self.folds, self.steps, False)
     elif not self.shared:
         filter_across(self, rows, slot, 0, self.steps, False)

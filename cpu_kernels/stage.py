@@ -26,7 +26,7 @@ from .toolchain.records import STATE, Record, record_at
 STRIP = 4
 MARGIN = 256
 NIBBLE = 192
-UPCOMING = 64
+UPCOMING = 512
 
 
 class Job(Record):
@@ -107,19 +107,23 @@ def out_of_memory(self: Any) -> bool:
 
 
 @inline
-def fetch_ahead(self: Any) -> None:
-    """Ask for a little of the rows that will be read next. Call this once for each line of work.
-
-    A core has room for about a dozen misses, so asking for a whole strip at once would stall it just as reading does.
-    """
-    job = job_at(self.job)
-    for _ in range(3):
+def fetch_pieces(job: Job, count: int) -> None:
+    for _ in range(count):
         if job.fetched < job.announced:
             piece = pointer(pointer(job.upcoming, np.int64)[job.fetched], np.uint8)
             job.fetched += 1
             prefetch(piece, 0)
             prefetch(piece, 64)
             prefetch(piece, 128)
+
+
+@inline
+def fetch_ahead(self: Any) -> None:
+    """Ask for a little of the rows that will be read next. Call this once for each line of work.
+
+    A core has room for about a dozen misses, so asking for a whole strip at once would stall it just as reading does.
+    """
+    fetch_pieces(job_at(self.job), 3)
 
 
 @Kernel
