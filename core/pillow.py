@@ -86,16 +86,14 @@ class PillowContainer(Container):
         return ROW_TABLE_OFFSET is not None and self.mode not in _SWAPPED_MODES
 
     def memory_of(self, image: PIL.Image.Image) -> Memory:
+        dtype, channels = MODES[self.mode]
         if not self.in_place():
-            dtype = MODES[self.mode].dtype
             array = np.asarray(image) * np.uint8(255) if self.mode == "1" else np.asarray(image, dtype.numpy)
             memory = ArrayContainer(self.layout).memory_of(array, dtype)
             memory.container, memory.value, memory.owner = self, image, array
             return memory
-        return self._rows_of(image, image.im)
-
-    def _rows_of(self, image: PIL.Image.Image, core: Any) -> Memory:
-        (dtype, channels), (width, height) = MODES[self.mode], core.size
+        core = image.im
+        width, height = core.size
         memory = Memory(self, image, dtype, 0, (channels, height, width), _STRIDES[self.mode])
         memory.row_table = _word_at(_capsule_pointer(core.ptr, b"Pillow Imaging") + ROW_TABLE_OFFSET).value
         memory.owner, memory.padded = core, 1
@@ -105,8 +103,7 @@ class PillowContainer(Container):
         if not self.in_place():
             return ArrayContainer(self.layout).allocate(pixels)
         background = 0 if pixels.channels == 2 else None  # two of such a pixel's bytes are never written
-        image = PIL.Image.new(self.mode, (pixels.width, pixels.height), background)
-        return self._rows_of(image, image.im)
+        return self.memory_of(PIL.Image.new(self.mode, (pixels.width, pixels.height), background))
 
     def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
         return lambda: ((memory := self.allocate(like)).value, 0, memory.row_table)
