@@ -84,7 +84,7 @@ def warped(
     )  # now, so that no later draw has to compile them
     if type(mapping) is Displacement:
         mapping = mapping._replace(field=_readable(mapping.field, real))
-    elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels)):
+    elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels, interpolation == "nearest")):
         a, b, left, d, e, top = steps
         if b:
             return Transpose(Window(pixels, top, left, mapping.width, mapping.height, d, b, border, fill))
@@ -125,14 +125,17 @@ def _in_pixels(mapping: Affine, source: Pixels) -> tuple[float, ...]:
     return a, b, a * x + b * y + c + (source.width - 1) / 2, d, e, d * x + e * y + f + (source.height - 1) / 2
 
 
-def _whole_steps(mapping: Affine, source: Pixels) -> list[int] | None:
+def _whole_steps(mapping: Affine, source: Pixels, nearest: bool) -> list[int] | None:
     """The matrix between pixels, if it only shifts, flips and turns by quarters, and so moves pixels unchanged."""
     a, b, _, d, e, _ = mapping.matrix
     ones, zeros = ((a, e), (b, d)) if abs(a) > abs(b) else ((b, d), (a, e))
     if math.hypot(abs(ones[0]) - 1, abs(ones[1]) - 1, *zeros) > 1e-14:
         return None
     matrix = _in_pixels(mapping, source)
-    if all(abs(value) < 1 << 30 and abs(value - round(value)) < 1e-9 for value in matrix):
+    # A nearest warp rounds its shift, unless that is so near a tie that float32's errors decide.
+    extent = mapping.height + mapping.width + source.height + source.width
+    slack = max(0.5 - 2e-6 * (extent + abs(matrix[2]) + abs(matrix[5])), 1e-9) if nearest else 1e-9
+    if all(abs(value) < 1 << 30 and abs(value - round(value)) < slack for value in matrix):
         return [round(value) for value in matrix]
     return None
 

@@ -1,5 +1,6 @@
 """Rotations, and affine, perspective and elastic warps."""
 
+import array
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from ..core import arguments
 from ..core.arguments import Fill, number, number_pair
 from ..core.arithmetic.borders import CONSTANT
-from ..core.dtypes import FLOAT32, dtype_of
+from ..core.dtypes import dtype_of
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
 from ..core.warps import Affine, Displacement, Mapping, Perspective
 from ..engine.border import adjust_input
@@ -162,8 +163,8 @@ def perspective_coefficients(startpoints: Points, endpoints: Points) -> list[flo
         (c * h - b * i, a * i - c * g, b * g - a * h),
         (b * f - c * e, c * d - a * f, a * e - b * d),
     )
-    *matrix, last = (start[k] * p + start[k + 1] * q + start[k + 2] * r for k in (0, 3, 6) for p, q, r in adjugate)
-    return FLOAT32.array([value / last for value in matrix]).tolist() if last else None
+    *matrix, last = [start[k] * p + start[k + 1] * q + start[k + 2] * r for k in (0, 3, 6) for p, q, r in adjugate]
+    return array.array("f", [value / last for value in matrix]).tolist() if last else None
 
 
 def _checked_coefficients(startpoints: Any, endpoints: Any, coefficients: Any) -> tuple[float, ...]:

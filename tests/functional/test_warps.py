@@ -359,3 +359,9 @@ def test_bicubic_levels_are_the_rounded_floats(channels, padding_mode):
     options = {"interpolation": "bicubic", "fill": list(range(7, 7 + channels)), "padding_mode": padding_mode}
     for warp in (lambda x: F.rotate(x, 33, **options), lambda x: F.elastic(x, field, **options)):
         assert_same(warp(image), warp(image.float()).round().clamp(0, 255).byte())
+
+
+@pytest.mark.parametrize("shift", [[3.3, -2.4], [-0.499, 0.501], [0.5, -1.5], [70.2, 0.1]])
+@pytest.mark.parametrize("angle", [0, 90, 180])
+def test_nearest_rounds_a_shift(angle, shift):
+    check(lambda L, image, how: L.affine(image, angle, shift, 1.0, [0.0, 0.0], how), noise(3, 21, 34), NEAREST)
