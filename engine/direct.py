@@ -48,11 +48,11 @@ def lower_directly(node: Any, region: Region, out: Memory) -> tuple[bytes, Regio
     top, left, height, width = region
     upside_down, mirrored, masks = False, False, _UNCHANGED
     if type(node) is Window:
-        if node.border is not None:
-            return None
         upside_down, mirrored = node.y_step < 0, node.x_step < 0
         top = node.top - top - height + 1 if upside_down else node.top + top
         left = node.left - left - width + 1 if mirrored else node.left + left
+        if top < 0 or left < 0 or top + height > memory.height or left + width > memory.width:
+            return None
     elif type(node) is Tone:
         # A row's last vector reads some bytes again, which in place would change them twice.
         if memory is out or (fields := bit_fields_of(node)) is None:

@@ -48,5 +48,15 @@ def test_changes_of_bits_leave_alpha_alone(mode):
 def test_equal_layouts_take_one_stage():
     pixels = noise(3, 9, 40)
     for image in (pixels, CONTAINERS["array"](pixels), pil_image("RGB", 9, 40)):
-        assert {stages_of(function, image) for function in (F.hflip, F.vflip, F.invert)} == {"move_rows"}
+        functions = F.hflip, F.vflip, F.invert, lambda x: F.rotate(x, 180)
+        assert {stages_of(function, image) for function in functions} == {"move_rows"}
     assert stages_of(F.hflip, CONTAINERS["channels-last tensor"](pixels)) == "read -> window -> write"
+
+
+@pytest.mark.parametrize("flip", [F.hflip, F.vflip])
+def test_crops_of_a_padded_image_keep_any_border_that_they_reach(flip):
+    pixels = noise(3, 6, 70)
+    whole = flip(F.pad(pixels, 1, fill=9))
+    for top, left in itertools.product(range(3), repeat=2):
+        fused = pixmill.adjust_input(lambda x, y0, x0: F.crop(flip(F.pad(x, 1, fill=9)), y0, x0, 6, 70))
+        assert torch.equal(fused(pixels, top, left), whole[:, top : top + 6, left : left + 70])
