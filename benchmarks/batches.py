@@ -10,13 +10,13 @@ from PIL import Image
 
 from pixmill import transforms as T
 
-from .inputs import CHW, NUMPY, PHOTOS, PIL, THUMBNAILS
+from .inputs import CHW, NUMPY, PIL, THUMBNAILS
 from .report import print_header, print_row
 from .targets import Verdict
 from .timing import Contestant, seconds_per_image
 from .workloads import WORKLOADS
 
-_THUMBNAILS, _PHOTOS, _REPEATS = 256, 64, 4
+_THUMBNAILS, _REPEATS = 256, 4
 
 
 def _filled(images: Sequence[Any], count: int) -> list[Any]:
@@ -50,9 +50,13 @@ def measure_batches(photos: Sequence[Image.Image], peers: Mapping[str, ModuleTyp
         ratio = min(seconds[loop] for loop in loops) / seconds[f"PerSample, {name}"]
         verdicts.append(Verdict(f"PerSample, {name}", "20x torchvision's loop", f"{ratio:.2f}x", ratio >= 20))
 
-    batched, batch = T.PerSample(WORKLOADS["train"].build(T)), _filled(PHOTOS.by_container(photos)[PIL], _PHOTOS)
-    by_threads = seconds_per_image({n: Contestant(_on_threads(n, batched), [batch] * _REPEATS) for n in (1, 2)}, passes)
-    for threads, batch_seconds in by_threads.items():
-        print_row([f"{_PHOTOS} photos, train, threads: {threads}", f"{batch_seconds / _PHOTOS * 1e6:.1f}"])
-    ratio = by_threads[1] / by_threads[2]
-    return [*verdicts, Verdict("PerSample, photos, two threads", "1.7x one", f"{ratio:.2f}x", ratio >= 1.7)]
+    return verdicts + [_second_thread(_filled(photos, count), passes) for count in (64, 256)]
+
+
+def _second_thread(batch: list[Image.Image], passes: int) -> Verdict:
+    batched = T.PerSample(WORKLOADS["train"].build(T))
+    seconds = seconds_per_image({n: Contestant(_on_threads(n, batched), [batch] * _REPEATS) for n in (1, 2)}, passes)
+    for threads, batch_seconds in seconds.items():
+        print_row([f"{len(batch)} photos, train, threads: {threads}", f"{batch_seconds / len(batch) * 1e6:.1f}"])
+    ratio = seconds[1] / seconds[2]
+    return Verdict(f"PerSample, {len(batch)} photos, two threads", "1.7x one", f"{ratio:.2f}x", ratio >= 1.7)

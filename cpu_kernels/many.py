@@ -6,14 +6,12 @@ from typing import Any
 
 from .toolchain.kernel import Kernel
 from .toolchain.pointers import call_address, take_ticket
-from .toolchain.records import Bytes, Int64s, Record
+from .toolchain.records import Int64s, Record
 
 
 class Programs(Record):
     drive: int
-    packed: Bytes
-    starts: Int64s
-    """Where each program starts in `packed`."""
+    addresses: Int64s
     count: int
     rows: int
     next: Int64s
@@ -25,7 +23,7 @@ def drive_many(self: Programs, _: int, __: int) -> int:
     """1 if memory ran out."""
     index = take_ticket(self.next)
     while index < self.count:
-        if call_address(self.drive, self.packed + self.starts[index], 0, self.rows):
+        if call_address(self.drive, self.addresses[index], 0, self.rows):
             return 1
         index = take_ticket(self.next)
     return 0

@@ -112,6 +112,15 @@ class Route:
         rest = 0, *strides, *fields
         return lambda drawn, offset, rows=0: stage.program([drawn[_HEAD_SIZE:], pack(origin + offset, rows, *rest)])
 
+    def programs(self, drawn: list[bytes], out: Memory, offsets: np.ndarray) -> np.ndarray:
+        """As `finisher` for many at once: a row of words for each, which writes at its offset in `out`."""
+        words = np.tile(np.frombuffer(self.finisher(out)(drawn[0], 0), np.int64), (len(drawn), 1))
+        stages = np.frombuffer(b"".join(drawn), np.int64).reshape(len(drawn), -1)[:, _HEAD_SIZE // 8 :]
+        write = stage.Job.packing.size // 8 + stages.shape[1]
+        words[:, write - stages.shape[1] : write] = stages
+        words[:, write + stage.Stage.packing.size // 8] += offsets  # a write's own fields begin with its origin
+        return words
+
     def ending_for(self, height: int, width: int) -> _Ending:
         out = room_for(self.result(height, width).pixels, self.container)
         allocate, out.origin = self.container.allocator(out), 0

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..core.containers import ArrayContainer, Container, TensorContainer
@@ -12,6 +13,7 @@ from ..core.dtypes import BOOL
 from ..core.layouts import layout_for
 from ..core.mask_container import MaskContainer
 from ..core.pixels import Constants, Memory, Pixels
+from ..core.recycling import recycled
 from ..core.roles import MASK
 from ..cpu_kernels import stage
 from .evaluation import lowered, room_for, watch
@@ -73,22 +75,25 @@ def stack(results: Sequence[TaggedArray | bytes], route: Route | None, plain: bo
     whole = Primitive(_pixels_of(images[0]))
     whole.batch = (len(results), *whole.batch)
     container = _stacked_container(images[0].container, plain)
-    out = room_for(whole, container)
+    out = recycled(whole, container) or room_for(whole, container)
     rows = out.height * math.prod(out.batch[1:])
     if out.image_offsets is None:
         return container.wrap(out)
-    finish = route.finisher(out) if route else None
-    programs, buffers = [], [out, results, sources]
+    programs = []
+    buffers = [out, results, sources]
+    routed = [index for index, key in enumerate(keys) if type(key) is tuple]
+    if route and routed:
+        drawn: list[Any] = [results[index] for index in routed]
+        programs.append(route.programs(drawn, out, out.image_offsets.values[routed]))
     pixel_count = len(results) * rows * out.width + sum([m.height * m.width * math.prod(m.batch) for m in sources])
-    for index, (result, offset) in enumerate(zip(results, out.image_offsets.values.tolist(), strict=True)):
-        if finish and isinstance(result, bytes):
-            programs.append(finish(result, offset))
+    for index, image in zip(examples, images, strict=True):
+        if not isinstance(index, int):
             continue
-        pixels, entry = _pixels_of(result), _entry(out, index)  # type: ignore[arg-type]
+        pixels, entry = _pixels_of(image), _entry(out, index)
         stages, region, source = lowered(pixels, entry)
         if index == 0 and watch.on_call is not None:
             watch.on_call(whole, stages, region)
-        programs.append(stage.program(stages))
+        programs.append(np.frombuffer(stage.program(stages), np.int64)[None])
         buffers += pixels, entry, source
         pixel_count += region[2] * region[3] * math.prod(entry.batch)
     run_programs(programs, rows, pixel_count * out.channels, buffers)

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import torch
@@ -54,15 +54,18 @@ def run_rows(program: bytes, rows: int, samples: int, buffers: object) -> None:
     _run_together([functools.partial(stage.run, program, *share) for share in shares], buffers)
 
 
-def run_programs(programs: list[bytes], rows: int, samples: int, buffers: object) -> None:
-    """Programs of `rows` rows each. They may differ much in cost, so each thread takes the next when it is free."""
-    packed = np.frombuffer(b"".join(programs), np.uint8)
-    starts, ticket = np.cumsum([0, *map(len, programs)], dtype=np.int64), np.zeros(1, np.int64)
-    fields = stage.drive.address(), address_of(packed), address_of(starts), len(programs), rows, address_of(ticket)
+def run_programs(blocks: list[np.ndarray], rows: int, samples: int, buffers: object) -> None:
+    """Programs of `rows` rows each, which lie along the first axes of `blocks`.
+
+    They may differ much in cost, so each thread takes the next when it is free.
+    """
+    addresses = (range(address_of(block), address_of(block) + block.nbytes, block[0].nbytes) for block in blocks)
+    programs, ticket = np.fromiter(chain.from_iterable(addresses), np.int64), np.zeros(1, np.int64)
+    fields = stage.drive.address(), address_of(programs), len(programs), rows, address_of(ticket)
     record, entry = many.Programs.packing.pack(*fields), many.entry()
 
     def task() -> None:
         if entry(record):
             raise stage.no_memory()
 
-    _run_together([task] * _thread_count(samples, len(programs)), (buffers, packed, starts, ticket))
+    _run_together([task] * _thread_count(samples, len(programs)), (buffers, blocks, programs, ticket))

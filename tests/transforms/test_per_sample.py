@@ -161,6 +161,20 @@ def test_a_given_layout_and_generator():
     assert torch.equal(torch.get_rng_state(), before)
 
 
+@pytest.mark.parametrize("wrap", [np.asarray, planes])
+def test_memory_is_used_again_only_when_no_view_of_it_is_left(wrap, monkeypatch):
+    monkeypatch.setattr("pixmill.core.recycling.SIZES", range(1, 1 << 20))
+    batched, batch = T.PerSample(T.RandomCrop(9)), wrap(np.stack(arrays(5, [(24, 31)])))
+    view = np.asarray(batched(batch)[:2])[0, 0]
+    address, expected = view.ctypes.data, view.copy()
+    others = [batched(batch * 0) for _ in range(3)]
+    assert np.array_equal(view, expected)
+    del view
+    again = batched(batch * 0)
+    assert np.asarray(again).ctypes.data == address
+    assert np.array_equal(again, others[0])
+
+
 def test_the_batch_is_one_kernel_call():
     assert pixmill.explain(T.PerSample(PIPELINES["colour"](T)), arrays(5)).kernel_calls == 1
 
