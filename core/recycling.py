@@ -47,7 +47,7 @@ def recycled(pixels: Pixels, container: Container) -> Memory | None:
         if isinstance(container, TensorContainer):
             memory = container.memory_of(torch.from_numpy(_bytes(size)).view(dtype.torch).view(shape), dtype)
         elif isinstance(container, ArrayContainer):
-            memory = container.memory_of(_bytes(size).view(dtype.numpy).reshape(shape), dtype)
+            memory = container.memory_of(_bytes(size).view(dtype.name).reshape(shape), dtype)
         else:
             return None
     except OSError:
