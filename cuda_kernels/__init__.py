@@ -1,0 +1,1 @@
+"""The primitives as CUDA kernels over raw addresses. No PIL, no torch, no checks."""

@@ -1,0 +1,216 @@
+"""Kernels that measure whole images, four channels at a time.
+
+One launch measures each image in parts, and a second joins the parts. So nothing has to be zeroed first, and sums of
+floats are made in the same order on every run. Of levels, all that is needed follows from a histogram.
+"""
+
+import math
+
+import numpy as np
+
+from ..core.arithmetic import convert, view, where
+from ..core.arithmetic.colour import CONTRAST, EQUALIZE, equalized, luma
+from .jobs import Job, Tile, find_job, find_tile, own_place, own_spot, resolved, tiles_across, tiles_down
+from .steps import STATISTICS
+from .toolchain.kernel import NARROW_VARIANT, Launch, kernel
+from .toolchain.language import (
+    GLOBAL,
+    REAL,
+    SHARED,
+    THREADS,
+    WORD_SIZE,
+    Lanes,
+    barrier,
+    column,
+    column_numbers,
+    count_in_shared,
+    load,
+    load_runs,
+    quotient,
+    row,
+    row_numbers,
+    spread,
+    store_runs,
+    thread,
+)
+from .toolchain.records import Real, Record
+from .transfers import as_reals, read
+
+LEVELS = 256
+HISTOGRAMS_SIZE = 4 * 4 * LEVELS
+SUMMARY_WORDS = 4 * STATISTICS
+
+
+class Measure(Job):
+    """Has `parts` blocks for each plane: each four channels of each image. Only the target's origin counts."""
+
+    kind: int
+    parts: int
+    integral: int
+
+
+class Join(Record):
+    """Has a block for each plane."""
+
+    kind: int
+    parts: int
+    source: int
+    target: int
+    pixels: Real
+
+
+def own_tiles(job: Measure, index: int) -> tuple[int, int]:
+    """The first of this block's, and the end of its plane's. The parts take turns."""
+    plane = quotient(index, job.parts)
+    tiles = tiles_across(job.width, job.tile_shift) * tiles_down(job.height, job.tile_shift)
+    return plane * tiles + index - plane * job.parts, (plane + 1) * tiles
+
+
+def existing(job: Measure, tile: Tile) -> Lanes:
+    y, x = own_place(job, tile)
+    return (column_numbers() + x < job.width) & (y < job.height)
+
+
+def grey_of(job: Measure, reals: Lanes) -> Lanes:
+    grey = luma(row(reals, 0), row(reals, 1), row(reals, 2)) if job.channels == 3 else row(reals, 0)
+    return math.floor(grey) if job.integral else grey
+
+
+@kernel(shared_words=4 * LEVELS, variants=(NARROW_VARIANT,))
+def count_levels(launch: Launch) -> None:
+    address, index = find_job(launch)
+    job = Measure(address)
+    bins = 16 * thread() + row_numbers() * (16 * THREADS)
+    has_bins = bins < HISTOGRAMS_SIZE
+    store_runs(SHARED, bins, np.uint32, spread(convert(0, np.uint32)), has_bins)
+    barrier()
+    current, stop = own_tiles(job, index)
+    while current < stop:
+        tile = find_tile(job, current)
+        spot = own_spot(job, tile)
+        levels, counted = read(launch, job.source, spot), spot.channels < job.channels
+        if job.kind == CONTRAST:
+            levels, counted = spread(convert(grey_of(job, as_reals(levels, 1)), np.uint32)), spot.channels == 0
+        count_in_shared(4 * (convert(levels, np.int64) + row_numbers() * LEVELS), counted & existing(job, tile))
+        current += job.parts
+    barrier()
+    counts = load_runs(SHARED, bins & HISTOGRAMS_SIZE - 1, np.uint32, np.uint32)
+    part = resolved(launch, job.target.origin) + index * HISTOGRAMS_SIZE
+    store_runs(GLOBAL, part + bins, np.uint32, counts, has_bins)
+
+
+def counts_of(level: int) -> Lanes:
+    return load(SHARED, 8 * (row_numbers() * LEVELS + level), np.uint64, np.uint64)
+
+
+def summarise_levels(job: Join, target: int) -> None:
+    total = convert(row_numbers() * 0, np.uint64)
+    lowest, highest = total + 255, total
+    for level in range(LEVELS):
+        counts = counts_of(level)
+        total = total + counts * level
+        lowest, highest = where(counts == 0, lowest, min(lowest, level)), where(counts == 0, highest, level)
+    mean = convert(row(total, 0), REAL) / job.pixels
+    ends = convert(where(column_numbers() == 1, lowest, highest), REAL)
+    store_summary(target, where(column_numbers() == 0, mean, ends))
+
+
+def store_summary(target: int, summary: Lanes) -> None:
+    store_runs(GLOBAL, target + row_numbers() * (STATISTICS * WORD_SIZE), REAL, summary, True)
+
+
+def equalize_four_levels(target: int, first: int) -> None:
+    levels, total = column_numbers() + first, convert(row_numbers() * 0, np.uint64)
+    before, below_highest = total, total
+    for level in range(LEVELS):
+        counts = counts_of(level)
+        before, below_highest = total if level == first else before, where(counts == 0, below_highest, total)
+        total = total + counts
+    below = spread(before)
+    for level in range(first, first + 3):
+        below = below + where(levels > level, counts_of(level), 0)
+    step = below_highest // 255
+    table = where(step == 0, convert(levels, np.uint64), equalized(below, max(step, 1)))
+    store_runs(GLOBAL, target + row_numbers() * LEVELS + first, np.uint8, table, True)
+
+
+@kernel(shared_words=8 * LEVELS, variants=(NARROW_VARIANT,))
+def join_levels(launch: Launch) -> None:
+    address, plane = find_job(launch)
+    job, has_levels = Join(address), 4 * thread() < LEVELS
+    if has_levels:
+        places, totals = row_numbers() * LEVELS + 4 * thread(), spread(convert(0, np.uint64))
+        parts = resolved(launch, job.source) + plane * job.parts * HISTOGRAMS_SIZE + 4 * places
+        for part in range(job.parts):
+            totals = totals + load_runs(GLOBAL, parts + part * HISTOGRAMS_SIZE, np.uint32, np.uint64)
+        store_runs(SHARED, 8 * places, np.uint64, totals, True)
+    barrier()
+    target = resolved(launch, job.target)
+    if job.kind == EQUALIZE:
+        if has_levels:
+            equalize_four_levels(target + plane * 4 * LEVELS, 4 * thread())
+    elif thread() == 0:
+        summarise_levels(job, target + plane * SUMMARY_WORDS * WORD_SIZE)
+
+
+def empty_summary() -> Lanes:
+    """A summary has a row for each channel: a sum, the lowest sample and the highest."""
+    slots, zero = column_numbers(), convert(0, REAL)
+    return spread(where(slots == 0, zero, where(slots == 1, zero + np.inf, zero - np.inf)))
+
+
+def merged(new: Lanes, summary: Lanes) -> Lanes:
+    """NaN counts towards the sum alone."""
+    slots = column_numbers()
+    return where(slots == 0, new + summary, where(slots == 1, min(new, summary), max(new, summary)))
+
+
+def summary_place(owner: int) -> Lanes:
+    return (row_numbers() * THREADS + owner) * (STATISTICS * WORD_SIZE)
+
+
+def merged_across_block(summary: Lanes) -> Lanes:
+    """Thread 0 gets that of all the threads."""
+    remaining = THREADS
+    while remaining > 1:
+        if thread() < remaining:
+            store_runs(SHARED, summary_place(thread()), REAL, summary, True)
+        barrier()
+        share = min(remaining, 16)
+        remaining = quotient(remaining, share)
+        for other in range(1, share if thread() < remaining else 0):
+            summary = merged(load_runs(SHARED, summary_place(thread() + other * remaining), REAL, REAL), summary)
+    return summary
+
+
+@kernel(shared_words=THREADS * SUMMARY_WORDS)
+def measure_reals(launch: Launch) -> None:
+    address, index = find_job(launch)
+    job, summary, sums = Measure(address), empty_summary(), column_numbers() == 0
+    current, stop = own_tiles(job, index)
+    while current < stop:
+        tile = find_tile(job, current)
+        reals = view(read(launch, job.source, own_spot(job, tile)), REAL)
+        grey = where(existing(job, tile), grey_of(job, reals), 0)
+        summary = merged(where(sums, column(grey, 0), column(reals, 0)), summary)
+        summary = merged(where(sums, column(grey, 1), column(reals, 1)), summary)
+        summary = merged(where(sums, column(grey, 2), column(reals, 2)), summary)
+        summary = merged(where(sums, column(grey, 3), column(reals, 3)), summary)
+        current += job.parts
+    summary = merged_across_block(summary)
+    if thread() == 0:
+        store_summary(resolved(launch, job.target.origin) + index * SUMMARY_WORDS * WORD_SIZE, summary)
+
+
+@kernel(shared_words=THREADS * SUMMARY_WORDS)
+def join_reals(launch: Launch) -> None:
+    address, plane = find_job(launch)
+    job, summary, size, part = Join(address), empty_summary(), SUMMARY_WORDS * WORD_SIZE, thread()
+    parts = resolved(launch, job.source) + plane * job.parts * size + row_numbers() * (STATISTICS * WORD_SIZE)
+    while part < job.parts:
+        summary = merged(load_runs(GLOBAL, parts + part * size, REAL, REAL), summary)
+        part += THREADS
+    summary = merged_across_block(summary)
+    if thread() == 0:
+        means = where(column_numbers() == 0, summary / job.pixels, summary)
+        store_summary(resolved(launch, job.target) + plane * size, means)

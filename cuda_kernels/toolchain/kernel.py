@@ -1,0 +1,118 @@
+"""Kernels, their variants, and how plain Python functions become theirs."""
+
+import builtins
+import dis
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import llvmlite
+import numba
+import numpy as np
+
+from . import packages
+from .language import Static
+
+
+class Variant(NamedTuple):
+    name: str
+    word: Any
+    """Unsigned integers that hold the bits of a sample in their low end."""
+    signed: Any
+    real: Any
+    position: Any
+    """The floats that a warp finds its positions in."""
+    word_size: int
+    wide: bool
+    fuses: bool
+    """Whether kernels that filter or warp go on to run pointwise steps. That makes them slow to compile."""
+
+
+NARROW_VARIANT = Variant("narrow", np.uint32, np.int32, np.float32, np.float32, 4, False, True)
+WIDE_VARIANT = Variant("wide", np.uint64, np.int64, np.float64, np.float64, 8, True, False)
+VARIANTS = NARROW_VARIANT, WIDE_VARIANT
+"""For samples of up to four bytes, and for those of eight. Only the second computes in float64."""
+
+MOST_SHIFTS = 8
+
+
+class Launch(NamedTuple):
+    """The arguments of every kernel."""
+
+    parameters: int
+    scratch: int
+    jobs: int
+    """The offset in the parameters of a table of jobs."""
+    job_size: int
+    job_count: int
+    blocks_each: int
+    """How many blocks a job has, if all have as many. Else 0."""
+    first_blocks: int
+    """The offset of a table with the first block of each job."""
+    shift_0: int
+    shift_1: int
+    shift_2: int
+    shift_3: int
+    shift_4: int
+    shift_5: int
+    shift_6: int
+    shift_7: int
+
+
+class Kernel:
+    """A function of a `Launch`, in one variant. Whatever Python functions it calls are compiled into it."""
+
+    def __init__(
+        self, function: Callable[[Launch], None], variant: Variant, shared_size: int = 0, residents: int = 1
+    ) -> None:
+        self.function, self.variant, self.shared_size = function, variant, shared_size
+        self.residents = residents
+        """How many blocks must fit a multiprocessor at once, which limits the registers that a thread gets."""
+        self.name = f"{function.__name__}_{variant.name}"
+
+
+KERNELS: list[Kernel] = []
+"""pixmill's own."""
+
+
+def kernel(
+    shared_words: int = 0, residents: int = 1, variants: tuple[Variant, ...] = VARIANTS
+) -> Callable[[Any], tuple[Kernel, ...]]:
+    """Gives the function's kernel for each variant, so that the usual two can be indexed by `wide`.
+
+    `residents` holds for the narrow variant.
+    """
+
+    def make(function: Callable[[Launch], None]) -> tuple[Kernel, ...]:
+        made = tuple(
+            Kernel(function, variant, shared_words * variant.word_size, residents if variant is NARROW_VARIANT else 1)
+            for variant in variants
+        )
+        KERNELS.extend(made)
+        return made
+
+    return make
+
+
+def rebound(function: Any, variant: Variant, meaning: Callable[[Any, Variant], Any]) -> Any:
+    """A copy of `function` whose globals are the variant's values for static names, and `meaning` of the others."""
+    known, names = {**vars(builtins), **function.__globals__}, {"__name__": function.__module__}
+    for name in known.keys() & {each.argval for each in dis.get_instructions(function) if each.opname == "LOAD_GLOBAL"}:
+        value = known[name]
+        names[name] = getattr(variant, value.name) if isinstance(value, Static) else meaning(value, variant)
+    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
+    copy.__qualname__ = function.__qualname__
+    return copy
+
+
+@functools.cache
+def sources_version() -> str:
+    """Changes with anything that goes into a kernel's PTX, since a kernel holds code from many files."""
+    root = Path(__file__).parents[2]
+    digest = hashlib.sha256(repr((numba.__version__, llvmlite.__version__, packages.version())).encode())
+    for path in sorted([*root.glob("cuda_kernels/**/*.py"), *root.glob("core/arithmetic/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,53 @@
+"""The kernel that puts each value, or each pixel, through a user's function. It is compiled for each such function."""
+
+import functools
+import itertools
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic import convert
+from .jobs import Job, computed_columns, find_job, find_tile, is_idle, own_place
+from .toolchain.kernel import VARIANTS, Kernel, Launch
+from .toolchain.language import scalar
+from .toolchain.user_calls import UserCall
+from .transfers import gather, image_address, scatter
+
+CALL: Any = None
+"""Each kernel has its own `UserCall` under this name."""
+_numbers = itertools.count()
+
+
+class CallFunction(Job):
+    of_values: int
+    colours: int
+    """How many channels a function of values changes. The others are passed on."""
+
+
+def call_function(launch: Launch) -> None:
+    address, index = find_job(launch)
+    job = CallFunction(address)
+    tile, source, target = find_tile(job, index), job.source, job.target
+    if is_idle(job, tile):
+        return
+    y, left = own_place(job, tile)
+    given_row = image_address(launch, source, tile.image) + y * source.row_stride
+    made_row = image_address(launch, target, tile.image) + y * target.row_stride
+    for x in range(left, min(left + 4, job.width)):
+        column = scalar(computed_columns(job, convert(x, np.int64)))
+        for channel in range(tile.channel, min(tile.channel + 4, job.channels if job.of_values else 1)):
+            given = given_row + column * source.pixel_stride + channel * source.channel_stride
+            made = made_row + x * target.pixel_stride + channel * target.channel_stride
+            if job.of_values and channel >= job.colours:
+                scatter(made, target.itemsize, gather(given, source.itemsize), True)
+            else:
+                CALL(given, source.channel_stride, made, target.channel_stride)
+
+
+@functools.lru_cache(maxsize=256)
+def kernel_for(call: UserCall) -> Kernel:
+    function = FunctionType(call_function.__code__, {**globals(), "CALL": call})
+    kernel = Kernel(function, VARIANTS[np.dtype(call.item).itemsize == 8])
+    kernel.name += f"_{next(_numbers)}"
+    return kernel

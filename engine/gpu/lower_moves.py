@@ -1,0 +1,176 @@
+"""GPU lowerings of the primitives that move samples. Most only change the view that a pass reads."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ...core.arithmetic.blocks import deep_channel
+from ...core.arithmetic.borders import CONSTANT, EDGE
+from ...core.arithmetic.geometry import nearest_position, resized_span, window_span
+from ...cuda_kernels import pointwise, steps
+from ...cuda_kernels.blocks import CHUNK, Trade, trade_blocks
+from ...cuda_kernels.toolchain.language import THREADS
+from ..blocks import Blocks, cuts_blocks, source_region
+from ..gathering import Gather, gathered_region
+from ..paste import Paste
+from ..primitive import Region
+from ..resampling import Nearest, nearest_axes
+from ..warping import Transpose
+from ..windows import PickChannels, Window
+from .parameters import border_indices, fill_words
+from .passes import ANYWHERE, BY_CHANNEL, BY_PLACE, Chain, lowers
+from .views import CHANNELS, COLUMNS, ROWS, View
+
+
+def _window_reads(self: Window, region: Region) -> Region:
+    (top, left, height, width), border = region, self.border or CONSTANT
+    top, rows = window_span(self.top + self.y_step * top, self.y_step, height, self.source.height, border)
+    left, columns = window_span(self.left + self.x_step * left, self.x_step, width, self.source.width, border)
+    return top, left, rows, columns
+
+
+@lowers(Window, _window_reads)
+def _window(self: Window, region: Region, chain: Chain) -> None:
+    (top, left, height, width), y_step, x_step = region, self.y_step, self.x_step
+    if self.border is None:
+        chain.flip(y_step, x_step)
+        return
+    source_top, source_left, rows, columns = _window_reads(self, region)
+    top, left = self.top + y_step * top - source_top, self.left + x_step * left - source_left
+    inside = -top if y_step > 0 else top - rows + 1, -left if x_step > 0 else left - columns + 1, rows, columns
+    if inside == (0, 0, height, width):
+        chain.flip(y_step, x_step)
+        return
+    # Where the fill value goes, the nearest edge is read, and a step then covers it.
+    view, border = chain.movable_view(BY_CHANNEL), EDGE if self.border == CONSTANT else self.border
+    view.pick(ROWS, border_indices(top, y_step, height, max(rows, 1), border))
+    view.pick(COLUMNS, border_indices(left, x_step, width, max(columns, 1), border))
+    if self.border == CONSTANT:
+        chain.height, chain.width = height, width
+        chain.begin_steps(BY_PLACE)
+        chain.add_step(steps.Fill, steps.FILL, *inside, chain.parameters.add(fill_words(self.fill, self.channels)))
+
+
+@lowers(PickChannels)
+def _pick_channels(self: PickChannels, region: Region, chain: Chain) -> None:
+    picks = self.picks.values
+    if (chain.core or chain.steps) and self.channels <= 4 and self.source.channels <= 4:
+        chain.begin_steps(BY_CHANNEL)
+        chain.add_step(steps.Pick, steps.PICK, sum(pick << 4 * i for i, pick in enumerate(picks.tolist())))
+        return
+    view = chain.movable_view(ANYWHERE)
+    view.pick(CHANNELS, picks)
+    view.channels = self.channels
+
+
+@lowers(Transpose, lambda _, region: (region[1], region[0], region[3], region[2]))
+def _transpose(self: Transpose, region: Region, chain: Chain) -> None:
+    axes = chain.movable_view(BY_CHANNEL).axes
+    axes[ROWS], axes[COLUMNS] = axes[COLUMNS], axes[ROWS]
+
+
+def resized_region(self: Any, region: Region, radius: float = 0.0) -> Region:
+    top, rows = resized_span(self.source.height, self.height, region[0], region[2], radius)
+    left, columns = resized_span(self.source.width, self.width, region[1], region[3], radius)
+    return top, left, rows, columns
+
+
+@functools.lru_cache(maxsize=1024)
+def _nearest_indices(scale: float, offset: float, detour: float, skipped: int, count: int, size: int) -> np.ndarray:
+    return np.clip(nearest_position(np.arange(count), scale, offset, detour).astype(np.int64) - skipped, 0, size - 1)
+
+
+@lowers(Nearest, resized_region)
+def _nearest(self: Nearest, region: Region, chain: Chain) -> None:
+    view, (down, across, _) = chain.movable_view(BY_CHANNEL), nearest_axes(self, region)
+    view.pick(ROWS, _nearest_indices(*down, region[2], chain.height))
+    view.pick(COLUMNS, _nearest_indices(*across, region[3], chain.width))
+
+
+@functools.lru_cache(maxsize=64)
+def _held_places(block: int, itemsize: int) -> bytes:
+    """The table of a `Trade`. A thread beyond the last unit keeps its own chunk."""
+    places, units = np.arange(THREADS * CHUNK, dtype=np.uint16), THREADS // block
+    used = places[: units * block * CHUNK]
+    used[:] = used.reshape(block, -1, itemsize).transpose(1, 0, 2).flatten()
+    return places.reshape(-1, 4).T.tobytes()
+
+
+def _trade_blocks(self: Blocks, chain: Chain, source: View, target: View) -> None:
+    (deep, wide), block = (source, target) if self.to_space else (target, source), self.block
+    height, width = (side // block if self.to_space else side for side in (chain.height, chain.width))
+    chunks, units, parameters = width * source.itemsize // CHUNK, THREADS // block, chain.parameters
+    tiles = -(-chunks * (height + 3 >> 2) // units)
+    fields = (
+        *deep.fields(parameters),
+        *wide.fields(parameters),
+        self.to_space,
+        block,
+        self.channel_step,
+        self.place_step,
+    )
+    sizes = height, chunks, units, tiles, parameters.add(_held_places(block, source.itemsize))
+    chain.add_pass(trade_blocks[0], chain.images * self.wide_channels * block * tiles, Trade, *fields, *sizes)
+
+
+def _is_in_whole_chunks(self: Blocks, region: Region, view: View) -> bool:
+    deep_row = region[3] // (self.block if self.to_space else 1) * view.itemsize
+    packed = view.has_strides() and view.axes[COLUMNS] == view.itemsize
+    return packed and deep_row % CHUNK == 0 and self.block <= THREADS and not cuts_blocks(self, region)
+
+
+@lowers(Blocks, source_region)
+def _blocks(self: Blocks, region: Region, chain: Chain) -> None:
+    (top, left, height, width), block, view = region, self.block, chain.movable_view(ANYWHERE)
+    order = block, self.channel_step, self.place_step
+    if not chain.steps and _is_in_whole_chunks(self, region, view):
+        source = View(view.origin, view.itemsize, view.channels, view.axes.copy())
+        chain.shortcut = functools.partial(_trade_blocks, self, chain, source)
+    if self.to_space:
+        if type(view.axes[CHANNELS]) is not int:
+            view = chain.in_memory()
+        ys: Any = np.arange(height) + top % block
+        xs: Any = np.arange(width) + left % block
+        view.axes[CHANNELS:] = (
+            view.axes[CHANNELS] * self.channel_step,
+            view.offsets(ROWS, ys // block) + view.offsets(CHANNELS, deep_channel(0, ys % block, 0, *order)),
+            view.offsets(COLUMNS, xs // block) + view.offsets(CHANNELS, deep_channel(0, 0, xs % block, *order)),
+        )
+    else:
+        if not view.has_strides():
+            view = chain.in_memory()
+        (channel, row, column), offsets = np.indices((self.wide_channels, block, block)), np.empty(self.channels, int)
+        _, channels, rows, columns = view.axes
+        offsets[deep_channel(channel, row, column, *order)] = channel * channels + row * rows + column * columns
+        view.axes[CHANNELS:] = offsets, rows * block, columns * block
+    view.channels = self.channels
+
+
+@lowers(Gather, gathered_region)
+def _gather(self: Gather, region: Region, chain: Chain) -> None:
+    start, count = (region[0], region[2]) if self.down else (region[1], region[3])
+    length, indices = chain.height if self.down else chain.width, self.indices.values[:, start : start + count]
+    if self.weights is None and indices.max() < length:
+        chain.movable_view(BY_CHANNEL).pick(ROWS if self.down else COLUMNS, indices[0].astype(np.int64))
+        return
+    add, fill = chain.parameters.add, int.from_bytes(fill_words(self.fill, 1)[:8], "little")
+    weights = 0 if self.weights is None else add(self.weights.values[:, start : start + count].tobytes())
+    fields = self.down, length, *indices.shape, add(indices.tobytes()), weights, fill
+    chain.set_core(pointwise.gather_along_axis[self.dtype.itemsize == 8], pointwise.Gather, *fields, fuses=False)
+
+
+@lowers(Paste)
+def _paste(self: Paste, region: Region, chain: Chain) -> None:
+    top, left, patch = max(self.top, region[0]), max(self.left, region[1]), self.patch
+    rows = min(self.top + patch.height, region[0] + region[2]) - top
+    columns = min(self.left + self.columns, region[1] + region[3]) - left
+    if rows <= 0 or columns <= 0:
+        return
+    start, width = (0, 1) if patch.width == 1 else (left - self.left, columns)
+    view = chain.work.reading(patch, (top - self.top, start, rows, width))
+    if patch.width == 1:
+        view.axes[COLUMNS] = 0
+    chain.begin_steps(BY_PLACE)
+    covered = chain.rectangle(top - region[0], left - region[1], rows, columns)
+    chain.add_step(steps.Paste, steps.PASTE, *chain.operand(view, rows, columns), *covered)

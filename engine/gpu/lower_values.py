@@ -1,0 +1,113 @@
+"""GPU lowerings of the primitives that change a sample's dtype or scale, or combine it with another."""
+
+import numpy as np
+
+from ...core.arithmetic.values import NONZERO, ROUND
+from ...core.dtypes import BFLOAT16, FLOAT32, UINT8, DType
+from ...cuda_kernels import pointwise, steps, user_function
+from ...cuda_kernels.toolchain.user_calls import UserCall
+from ..combine import AddNoise, WeightedSum
+from ..elementwise import Elementwise
+from ..pointwise import PIXEL, VALUE, UserFunction
+from ..primitive import Region
+from ..resampling import WeighByAlpha
+from ..values import Cast, Scale, Shift, cast, no_normalization
+from .parameters import for_channels
+from .passes import ANYWHERE, BY_CHANNEL, BY_PLACE, Chain, lowered, lowers
+
+WORD_MASK = (1 << 64) - 1
+
+
+def mask_and_sign(dtype: DType) -> tuple[int, int]:
+    return (1 << 8 * dtype.itemsize) - 1, -dtype.lowest
+
+
+def to_reals(chain: Chain, given: DType) -> None:
+    """Steps from any dtype to the pass's floats."""
+    if given is BFLOAT16:
+        chain.add_step(steps.Shift, steps.SHIFT, *mask_and_sign(given), 16, 0)
+    elif not given.is_float:
+        chain.add_step(steps.Integers, steps.TO_REAL, *mask_and_sign(given))
+    elif given.itemsize < (8 if chain.wide else 4):
+        chain.add_step(steps.Step, steps.FROM_HALF)
+
+
+def from_reals(chain: Chain, dtype: DType, rounds: bool = False) -> None:
+    if not dtype.is_float:
+        chain.add_step(steps.ToInteger, steps.TO_INTEGER, rounds, dtype.lowest & WORD_MASK, dtype.white)
+    elif dtype.itemsize < (8 if chain.wide else 4):
+        chain.add_step(steps.Step, steps.TO_BFLOAT16 if dtype is BFLOAT16 else steps.TO_HALF)
+
+
+@lowers(Cast)
+def _cast(self: Cast, region: Region, chain: Chain) -> None:
+    given, dtype = self.source.dtype, self.dtype
+    chain.begin_steps(ANYWHERE, dtype)
+    if self.rule == NONZERO:
+        chain.add_step(steps.Integers, steps.NONZERO, mask_and_sign(given)[0] >> given.is_float, 0)
+        given = UINT8
+    if given.is_float or dtype.is_float:
+        to_reals(chain, given)
+        from_reals(chain, dtype, self.rule == ROUND)
+    elif dtype.itemsize > given.itemsize:
+        chain.add_step(steps.Shift, steps.SHIFT, *mask_and_sign(given), 0, 0)
+    else:  # narrowing leaves the low bits as they are, but the view no longer shows the samples themselves
+        chain.add_step(steps.Shift, steps.SHIFT, *mask_and_sign(dtype), 0, 0)
+
+
+@lowers(Shift)
+def _shift(self: Shift, region: Region, chain: Chain) -> None:
+    chain.begin_steps(ANYWHERE)
+    chain.add_step(steps.Shift, steps.SHIFT, *mask_and_sign(self.dtype), max(self.bits, 0), max(-self.bits, 0))
+
+
+@lowers(Scale)
+def _scale(self: Scale, region: Region, chain: Chain) -> None:
+    normalization = self.normalization or no_normalization(self.channels, self.dtype)
+    chain.begin_steps(BY_CHANNEL)
+    table = chain.parameters.add(for_channels(normalization, self.channels, 2))
+    chain.add_step(steps.Scale, steps.SCALE, *self.gains, table)
+
+
+@lowers(WeighByAlpha)
+def _weigh_by_alpha(self: WeighByAlpha, region: Region, chain: Chain) -> None:
+    chain.begin_steps(BY_CHANNEL)
+    chain.add_step(steps.Pick, steps.PREMULTIPLY if self.multiply else steps.UNPREMULTIPLY, self.channels - 1)
+
+
+@lowers(WeightedSum)
+def _weighted_sum(self: WeightedSum, region: Region, chain: Chain) -> None:
+    chain.begin_steps(BY_PLACE)
+    second = lowered(chain.work, self.second if self.second.dtype is UINT8 else cast(self.second, self.dtype), region)
+    operand, weights = chain.operand(second.in_memory(), *region[2:]), self.weights.values
+    chain.buffers += second.buffers
+    table = chain.parameters.add(weights.tobytes()), weights.strides[0] if len(weights) > 1 else 0
+    chain.add_step(steps.WeightedSum, steps.WEIGHTED_SUM, *operand, *table)
+
+
+@lowers(AddNoise)
+def _add_noise(self: AddNoise, region: Region, chain: Chain) -> None:
+    chain.begin_steps(BY_PLACE)
+    operand = chain.operand(chain.work.reading(self.noise, region), *region[2:])
+    chain.add_step(steps.Noise, steps.NOISE, *operand, *self.fields)
+
+
+@lowers(Elementwise)
+def _elementwise(self: Elementwise, region: Region, chain: Chain) -> None:
+    dtype, second = self.dtype, chain.work.reading(self.second, region)
+    if dtype.is_float:
+        chain.begin_steps(BY_PLACE)
+        operand = chain.operand(second, *region[2:])
+        chain.add_step(steps.Arithmetic, steps.ARITHMETIC, *operand, self.operation, self.swapped)
+        return
+    wide = dtype.itemsize == 8
+    spare = 0 if wide else 8 * (FLOAT32.itemsize - dtype.itemsize)
+    fields = *second.fields(chain.parameters), self.operation, self.swapped, dtype.lowest < 0, spare
+    chain.set_core(pointwise.integer_arithmetic[wide], pointwise.IntegerArithmetic, *fields, fuses=False)
+
+
+@lowers(UserFunction)
+def _user_function(self: UserFunction, region: Region, chain: Chain) -> None:
+    inputs, item = 1 if self.form == VALUE else self.source.channels, np.dtype(self.dtype.name).type
+    kernel = user_function.kernel_for(UserCall(self.function, item, inputs, self.form == PIXEL, self.loop.outputs))
+    chain.set_core(kernel, user_function.CallFunction, self.form == VALUE, self.colours, fuses=False)
