@@ -1,0 +1,1 @@
+"""Image files as the source of a chain, decoded only where and when their pixels are needed."""

@@ -1,0 +1,101 @@
+"""The primitive that a chain begins with when its image is still in a file. Lowering it decodes the region needed."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.pillow import MODES, PillowContainer, open_pillow
+from ...core.pixels import Memory, Pixels, address_of
+from ..primitive import Primitive, Region, Stages, lowers
+from .image_file import watch
+from .jpeg_regions import region_by, region_decoder, shrunk
+from .lazy_image import LazyImage
+
+_REGION_MODES = {1: ("L", "RGB"), 3: ("RGB",), 4: ()}
+"""For each number of components, the modes that need no conversion by Pillow."""
+
+
+class Encoded(Primitive):
+    """An image that is yet to be decoded, with each side divided by `shrink`. Until then it has no source."""
+
+    __slots__ = ("container", "decoded", "drafts", "file", "image", "shared", "shrink")
+
+    def __init__(self, image: LazyImage, shrink: int = 1) -> None:
+        self.image, self.file, self.shrink, self.batch = image, image._file, shrink, ()
+        self.container, (self.dtype, self.channels) = PillowContainer(self.file.mode, image), MODES[self.file.mode]
+        self.height, self.width = shrunk(self.file.height, shrink), shrunk(self.file.width, shrink)
+        self.drafts: dict[int, Encoded] = {}
+        self.shared = False
+        """Whether several results will read it, so that it is best decoded once, whole."""
+        self.forget()
+
+    def shrunk_by(self, shrink: int) -> "Encoded":
+        small = self.drafts.setdefault(shrink, Encoded(self.image, shrink))
+        small.shared = self.shared
+        return small
+
+    def forget(self) -> None:
+        """Let go of what was decoded. No program that reads it may run after this."""
+        self.decoded: list[tuple[Memory, Region]] = []
+        self.source = None  # type: ignore[assignment]
+
+    def holding(self, region: Region) -> tuple[Memory, Region]:
+        """Memory with the region's pixels, and where in it they are. It lasts as long as this object."""
+        top, left, height, width = region
+        for memory, (first_row, first_column, rows, columns) in self.decoded:
+            y, x = top - first_row, left - first_column
+            if 0 <= y <= rows - height and 0 <= x <= columns - width:
+                return memory, (y, x, height, width)
+        whole = 0, 0, self.height, self.width
+        wanted = whole if self.shared or self.decoded else region
+        part = self._by_region_decoder(wanted)
+        self.decoded.append((self._by_pillow(), whole) if part is None else (part, wanted))
+        return self.holding(region)
+
+    def whole(self) -> Memory:
+        return self.holding((0, 0, self.height, self.width))[0]
+
+    def _by_region_decoder(self, region: Region) -> Memory | None:
+        file, header = self.file, self.file.jpeg
+        if header is None or file.mode not in _REGION_MODES[header.components] or not (decoder := region_decoder()):
+            return None
+        turn = file.orientation
+        stored = turn.stored_region(region, self.height, self.width)
+        array = region_by(decoder, file.data, header, stored, self.shrink)
+        if array is None:
+            return None
+        if watch.on_decode is not None:
+            watch.on_decode(decoder.name, file, region[2], region[3], self.shrink)
+        return _memory_of(array if turn.method is None else turn.view(array), self)
+
+    def _by_pillow(self) -> Memory:
+        """The image stays lazy, unless a result will ask for its palette, which Pillow keeps with the pixels."""
+        loads = self.shrink == 1 and (self.image._im is not None or self.file.mode in ("P", "PA"))
+        return open_pillow(self.image if loads else self.image._decoded(self.shrink))
+
+
+def _memory_of(array: np.ndarray, like: Pixels) -> Memory:
+    """A grey array stands for all of RGB's channels."""
+    height, width, components = array.shape
+    strides = int(components > 1), *array.strides[:2]
+    return Memory(None, array, like.dtype, address_of(array), (like.channels, height, width), strides)
+
+
+@lowers(Encoded)
+def _encoded(self: Encoded, region: Region, stages: Stages) -> Region:
+    self.source, region = self.holding(region)
+    return region
+
+
+def shared(image: Any) -> Any:
+    """A tagged image, which several results are about to read."""
+    if type(image.pixels) is Encoded:
+        image.pixels.shared = True
+    return image
+
+
+def encoded_source(pixels: Pixels) -> Encoded | None:
+    """The file that a chain begins with, if it does."""
+    while type(pixels) is not Encoded and pixels.source is not None:
+        pixels = pixels.source
+    return pixels if type(pixels) is Encoded else None

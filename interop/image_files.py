@@ -1,0 +1,75 @@
+"""Opening image files lazily."""
+
+import contextlib
+import io
+import os
+from typing import IO, Any
+
+import numpy as np
+import PIL.Image
+
+from ..core.arguments import file_path
+from ..engine.files.image_file import ImageFile, naming
+from ..engine.files.lazy_image import LazyImage
+from ..functional.conversion import check_mode
+
+_READ_UNSEEN = 1 << 26
+"""A larger file is read only once its header has passed for an image's."""
+
+
+def open_image(
+    source: str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes],
+    mode: str | None = "RGB",
+    *,
+    draft: bool = False,
+    exif: bool = False,
+) -> PIL.Image.Image:
+    """A PIL image that is decoded when a pipeline needs its pixels, and of a JPEG file only where it needs them.
+
+    `source` is a path, a file's content or a binary file, which is read at once and not kept open. The pixels equal
+    those of `PIL.Image.open(source).convert(mode)`, except that 16-bit grey is scaled to 8 bits, not clipped.
+    `mode=None` keeps the file's mode. `draft=True` lets the JPEG decoder do part of a large shrink, which changes
+    pixels a little. `exif=True` turns the image as its EXIF orientation says. An unreadable file raises an `OSError`
+    that names it.
+
+    >>> import io
+    >>> file = io.BytesIO()
+    >>> PIL.Image.new("L", (640, 480)).save(file, "JPEG")
+    >>> image = pixmill.open_image(file)
+    >>> image.size, image.mode
+    ((640, 480), 'RGB')
+    >>> T.Compose([T.RandomResizedCrop(224), T.ToImage()])(image).shape
+    torch.Size([3, 224, 224])
+    """
+    check_mode(mode)
+    if not all(isinstance(flag, (int, np.bool_)) and flag in (False, True) for flag in (draft, exif)):
+        raise TypeError(f"draft and exif must each be True or False, got draft={draft!r} and exif={exif!r}")
+    return LazyImage(ImageFile(*_content_and_name(source), mode, bool(draft), bool(exif)))
+
+
+def _content_and_name(source: Any) -> tuple[bytes, str]:
+    if isinstance(source, (str, os.PathLike)):
+        name, path = _quoted(source), os.fsdecode(source)
+        file_path("source", path)
+        with io.FileIO(path) as file:
+            if os.fstat(file.fileno()).st_size > _READ_UNSEEN:
+                with naming(name):
+                    PIL.Image.open(file)
+                file.seek(0)
+            return file.readall(), name
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        data = bytes(source)
+        return data, f"the given {len(data)} bytes"
+    if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
+        raise TypeError(f"source must be a path, bytes or a file opened in binary mode, got {type(source).__name__}")
+    with contextlib.suppress(AttributeError, OSError):  # from its start, as Pillow does, unless it is a stream
+        source.seek(0)
+    own = getattr(source, "name", None)
+    name = _quoted(own) if isinstance(own, (str, os.PathLike)) else f"the given {type(source).__name__}"
+    with naming(name):
+        return bytes(source.read()), name
+
+
+def _quoted(path: Any) -> str:
+    """Unlike `repr`, this leaves a backslash single, and the message can be printed whatever bytes the path has."""
+    return "'" + os.fsdecode(path).encode(errors="backslashreplace").decode() + "'"
