@@ -9,8 +9,9 @@ import PIL.Image
 import torch
 from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
-from .arguments import integer, is_sequence
+from .arguments import as_numbers, integer, is_sequence
 from .boxes import NUMBERS_IN, Canvas, checked_clamping_mode, format_name
+from .dtypes import dtype_of
 from .layouts import check_layout, layout_for
 
 Marked = TypeVar("Marked", bound="Annotation")
@@ -31,9 +32,7 @@ def check_coordinates(shape: Sequence[int], format: str | None) -> None:
 
 def _coordinates(data: Any, format: str | None) -> Any:
     if not isinstance(data, (np.ndarray, torch.Tensor)):
-        data = np.asarray(data)
-        if data.dtype.kind not in "iuf":
-            raise TypeError(f"data must be a NumPy array, a tensor or nested lists of numbers, got {data!r:.60}")
+        data = as_numbers(data)
         data = data.astype(np.float32) if data.dtype.kind == "f" else data  # as torch reads Python's floats
     if data.ndim == 1:
         data = data[None] if len(data) else data.reshape(0, NUMBERS_IN[format] if format else 2)
@@ -131,7 +130,10 @@ def plain_tensor(data: Any) -> torch.Tensor:
     if isinstance(data, torch.Tensor):
         return data.as_subclass(torch.Tensor)
     array = np.asarray(data)
-    return torch.from_numpy(np.require(array != 0 if array.dtype == bool else array, array.dtype.type, ["C", "W"]))
+    dtype_of(array.dtype.newbyteorder("="), "an array's dtype")
+    array = np.require(array != 0 if array.dtype == bool else array, array.dtype.type, ["A", "C", "W"])
+    # A reversed axis of length 1 counts as contiguous, but torch refuses its stride.
+    return torch.from_numpy(array.copy() if min(array.strides, default=0) < 0 else array)
 
 
 def _collate(batch: Sequence[Annotation], *, collate_fn_map: Any = None) -> Any:

@@ -1,14 +1,19 @@
 """Rules for arguments. Each returns the value in one plain form, or names the argument and what it accepts."""
 
+import contextlib
 import math
 import numbers
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
 from .arithmetic.borders import BORDERS
+from .symbols import Symbol
 
 MAX_SIDE = 2**30 - 1
 """Kernels index a row with 32 bits."""
@@ -16,17 +21,26 @@ MAX_SIDE = 2**30 - 1
 MOST_DRAWN = 1e30
 """The ends of a range to draw from, and the distance between them, must fit float32."""
 
+MOST_REPEATS = 1 << 16
+"""Of anything that Python does in a loop for each image, so that a mistaken count is an error and no hang."""
+
 Fill = float | Sequence[float] | None
+
+
+def _readable(value: Any) -> bool:
+    return not isinstance(value, torch.Tensor) or not (value.is_meta or value.is_nested or value.is_sparse)
 
 
 def is_sequence(value: Any) -> bool:
     if isinstance(value, (np.ndarray, torch.Tensor)):
-        return value.ndim > 0
+        return value.ndim > 0 and _readable(value)
+    if type(value) is range:  # it may stand for more numbers than memory holds
+        return not value[MOST_REPEATS:]
     return isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes))
 
 
 def _scalar(name: str, value: Any, accepted: str) -> Any:
-    if isinstance(value, (np.ndarray, np.generic, torch.Tensor)) and math.prod(value.shape) == 1:
+    if isinstance(value, (np.ndarray, np.generic, torch.Tensor)) and math.prod(value.shape) == 1 and _readable(value):
         value = value.item()
     if not isinstance(value, (int, float, numbers.Real)):
         raise TypeError(f"{name} must be {accepted}, got {value!r}")
@@ -38,6 +52,8 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
 def integer(name: str, value: Any, low: int = -MAX_SIDE, high: int = MAX_SIDE) -> int:
     if type(value) is int and low <= value <= high:
         return value
+    if type(value) is Symbol:  # a free size, on its way into an exported model
+        return value  # type: ignore[return-value]
     value = _scalar(name, value, "an integer")
     if not low <= value <= high or value != int(value):
         hint = ": that is too large for memory" if value > high == MAX_SIDE else ""
@@ -72,12 +88,45 @@ def number_range(name: str, value: Any, low: float = -math.inf, high: float = ma
     return pair
 
 
+def drawn_range(name: str, value: Any) -> tuple[float, float]:
+    return number_range(name, value, -MOST_DRAWN, MOST_DRAWN)
+
+
 def flag(name: str, value: Any) -> bool:
     if value is True or value is False:
         return value
     if value is not None and not isinstance(_scalar(name, value, "True or False"), int):
         raise TypeError(f"{name} must be True or False, got {value!r}")
     return bool(value)
+
+
+def as_numbers(data: Any, kinds: str = "iuf") -> np.ndarray:
+    """Nested lists, or the like, as an array. `kinds` are the letters of the NumPy dtypes that will do."""
+    with contextlib.suppress(RuntimeError, TypeError, ValueError):
+        if (type(data) is not range or is_sequence(data)) and (array := np.asarray(data)).dtype.kind in kinds:
+            return array
+    raise TypeError(f"data must be a NumPy array, a tensor or nested lists of numbers, got {data!r:.60}")
+
+
+def file_path(name: str, value: Any) -> Path:
+    if not isinstance(value, (str, os.PathLike)):
+        raise TypeError(f"{name} must be a string or a path, got {value!r:.60}")
+    if "\0" in str(path := Path(value)):
+        raise ValueError(f"{name} must be a path with no null character, got {value!r}")
+    return path
+
+
+def check_pipeline(value: Any) -> None:
+    needs_instance = isinstance(value, type) and issubclass(value, Callable)  # type: ignore[arg-type]
+    if needs_instance or not callable(value):
+        hint = ": make an instance of that class" if needs_instance else ""
+        raise TypeError(f"pipeline must be a transform or another callable, got {value!r:.60}{hint}")
+
+
+def generator(value: Any) -> torch.Generator | None:
+    if value is not None and not (isinstance(value, torch.Generator) and value.device.type == "cpu"):
+        raise TypeError(f"generator must be a torch.Generator on the CPU, or None; got {value!r}")
+    return value
 
 
 def sides(name: str, value: Any) -> list[int]:
@@ -122,7 +171,5 @@ def fill_values(fill: Any, name: str = "fill") -> tuple[float, ...]:
 
 def check_device(device: Any) -> None:
     name = str(device) if isinstance(device, (str, torch.device)) else ""
-    if name == "gpu" or name.partition(":")[0] == "cuda":
-        raise ValueError(f"device={name!r} is not available: pixmill runs on the CPU, so pass 'cpu' or None")
-    if name != "cpu":
-        raise ValueError(f"device must be 'cpu' or None, got {device!r}")
+    if name != "cpu" and not re.fullmatch("gpu|cuda(:[0-9]{1,3})?", name):
+        raise ValueError(f"device must be 'cpu', 'gpu', 'cuda', one such as 'cuda:1', or None; got {device!r}")

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from . import simulation
 from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
 from .layouts import Layout, layout_for
 from .pixels import Memory, Pixels, address_of
 from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
+from .simulation import SIMULATED
 from .tensor_image import Image
 
 _CPU = torch.device("cpu")
@@ -31,6 +33,11 @@ class Container:
     """A PIL image's mode. Nothing else has one."""
     channels_last = False
     """Whether a batch of tensors keeps its pixels interleaved."""
+
+    @property
+    def tensors(self) -> "TensorContainer | None":
+        """The container of the tensor that the caller's object is or holds. Only those can stay on a GPU."""
+        return None
 
     def allocate(self, pixels: Pixels) -> Memory:
         """Room for `pixels`, in a new object."""
@@ -128,6 +135,17 @@ class TensorContainer(Container):
         self.like = like
         """A tensor whose metadata the result inherits."""
 
+    @property
+    def tensors(self) -> "TensorContainer":
+        return self
+
+    def new(self, pixels: Pixels, empty: Callable[[tuple[int, ...], torch.dtype], torch.Tensor]) -> torch.Tensor:
+        """A tensor for `pixels`, from a function that allocates contiguous ones."""
+        shape, dtype = self.layout.shape_of(pixels), pixels.dtype.torch
+        if self.channels_last:
+            return empty((*shape[:-3], *shape[-2:], shape[-3]), dtype).movedim(-1, -3)
+        return empty(shape, dtype)
+
     def memory_of(self, tensor: torch.Tensor, dtype: DType) -> Memory:
         strides, size = tensor.stride(), dtype.itemsize
         if self.layout.letters == "CHW":
@@ -138,22 +156,16 @@ class TensorContainer(Container):
 
     def allocate(self, pixels: Pixels) -> Memory:
         dtype = pixels.dtype
-        shape: tuple[int, ...]
         try:
             if self.layout.letters == "CHW":  # the usual case, spelt out because every call pays for it
                 _, height, width = shape = pixels.channels, pixels.height, pixels.width
                 tensor, size = _empty_strided(shape, (height * width, width, 1), dtype.torch), dtype.itemsize
                 strides = height * width * size, width * size, size
                 return Memory(self, tensor, dtype, tensor.data_ptr(), shape, strides)
-            shape = self.layout.shape_of(pixels)
-            if self.channels_last:
-                tensor = torch.empty(*shape[:-3], *shape[-2:], shape[-3], dtype=dtype.torch, device=_CPU).movedim(
-                    -1, -3
-                )
-            else:
-                tensor = torch.empty(*shape, dtype=dtype.torch, device=_CPU)
+            tensor = self.new(pixels, lambda shape, dtype: torch.empty(*shape, dtype=dtype, device=_CPU))
         except RuntimeError as error:
-            raise MemoryError(f"there is not enough memory for a {dtype} result of shape {shape}") from error
+            result = f"a {dtype} result of shape {self.layout.shape_of(pixels)}"
+            raise MemoryError(f"there is not enough memory for {result}") from error
         return self.memory_of(tensor, dtype)
 
     def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
@@ -214,12 +226,19 @@ def tensor_container(kind: type, ndim: int, layout: str | None = None, channels_
 def check_readable(tensor: torch.Tensor) -> None:
     if tensor.requires_grad:
         raise ValueError("pixmill has no gradients, and this tensor has requires_grad=True; pass tensor.detach()")
-    if not tensor.is_cpu:
-        raise ValueError(f"pixmill runs on the CPU, and this tensor is on device '{tensor.device}'; pass tensor.cpu()")
+    if not (tensor.is_cpu or tensor.is_cuda):
+        raise ValueError(f"a tensor must be on the CPU or a CUDA GPU, got device '{tensor.device}'; pass tensor.cpu()")
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise TypeError("a tensor must be dense, got a sparse or nested one")
     if torch._C._is_tracing():  # the trace would allocate the result and never fill it
         raise RuntimeError("pixmill does not support TorchScript, and so cannot run under torch.jit.trace")
+
+
+def gpu_of(value: Any) -> int | None:
+    """The index of the GPU that holds a tensor. Anything else is on the host."""
+    if not isinstance(value, torch.Tensor):
+        return None
+    return value.get_device() if value.is_cuda else 0 if simulation.tensors.on_gpu else None
 
 
 def open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
@@ -232,6 +251,8 @@ def open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
     memory = tensor_container(type(tensor), ndim, layout, channels_last).memory_of(tensor, dtype)
     if not memory.origin and tensor.numel():
         raise ValueError(f"this {type(tensor).__name__} has no memory of its own to read pixels from")
+    if tensor.is_cuda or SIMULATED:
+        memory.device = gpu_of(tensor)
     return memory
 
 

@@ -27,6 +27,10 @@ class DType:
     def __repr__(self) -> str:
         return self.name
 
+    def __reduce__(self) -> str:
+        """By the name of its constant, as dtypes are compared by identity."""
+        return self.name.upper()
+
     def array(self, values: Sequence[Any]) -> np.ndarray:
         """`values` as they lie in memory with this dtype."""
         if self.numpy is None:

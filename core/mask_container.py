@@ -3,7 +3,7 @@
 from typing import Any
 
 from .annotations import Mask
-from .containers import Container
+from .containers import Container, TensorContainer
 from .dtypes import DType
 from .pixels import Memory, Pixels
 from .roles import MASK
@@ -15,6 +15,10 @@ class MaskContainer(Container):
     def __init__(self, inner: Container, like: Mask) -> None:
         self.inner, self.like, self.kind = inner, like, type(like)
         self.layout, self.mode, self.channels_last = inner.layout, inner.mode, inner.channels_last
+
+    @property
+    def tensors(self) -> TensorContainer | None:
+        return self.inner.tensors
 
     def allocate(self, pixels: Pixels) -> Memory:
         return self.inner.allocate(pixels)

@@ -29,6 +29,10 @@ MODES = {
     "I": Mode(INT32, 1),
     "F": Mode(FLOAT32, 1),
 }
+DEFAULT_MODES = {
+    **{MODES[name]: name for name in ("L", "LA", "RGB", "RGBA", "I", "F")},
+    MODES["I;16"]: "I;16" if sys.byteorder == "little" else "I;16B",
+}
 UNBLENDABLE_MODES = frozenset({"1", "P", "PA"})
 STRAIGHT_ALPHA_MODES = frozenset({"LA", "RGBA"})
 _SWAPPED_MODES = {"I;16B"} if sys.byteorder == "little" else {"I;16", "I;16L"}

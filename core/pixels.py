@@ -25,6 +25,22 @@ class Pixels:
     width: int
     by_rows = False
     """Whether these are made from a source, and as quickly one row at a time as several."""
+    source: Any = None
+    """The pixels that these are made from, if any."""
+    device: int | None = None
+    """The index of the GPU whose memory these lie in. For pixels that are yet to be made, see `device_of`."""
+
+
+def lengths_of(pixels: Pixels) -> tuple[int, ...]:
+    """In the order ...CHW."""
+    return *pixels.batch, pixels.channels, pixels.height, pixels.width
+
+
+def device_of(pixels: Pixels) -> int | None:
+    """The GPU that `pixels` are made on, or None for the CPU."""
+    while pixels.source is not None:
+        pixels = pixels.source
+    return pixels.device
 
 
 class Memory(Pixels):
@@ -33,6 +49,7 @@ class Memory(Pixels):
     __slots__ = (
         "channel_stride",
         "container",
+        "device",
         "image_offsets",
         "origin",
         "owner",
@@ -54,6 +71,7 @@ class Memory(Pixels):
         """What else must live for the address to stay good."""
         self.dtype, self.origin = dtype, origin
         self.row_table = self.padded = 0
+        self.device = None
         self.image_offsets: Constants | None = None
         if len(shape) == 3:
             self.batch = ()
@@ -67,12 +85,28 @@ class Memory(Pixels):
                 self.image_offsets = _offsets(self.batch, tuple(strides[:-3]))
 
 
+def dense_size(pixels: Pixels) -> int:
+    return math.prod(pixels.batch) * pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
+
+
+def dense(pixels: Pixels, owner: Any, origin: int, interleaved: bool, device: int | None) -> Memory:
+    """Room for `pixels` with no gaps, in bytes that `owner` holds and that are no caller's object."""
+    size, channels, height, width = pixels.dtype.itemsize, pixels.channels, pixels.height, pixels.width
+    row = width * size
+    strides = (size, row * channels, size * channels) if interleaved else (height * row, row, size)
+    steps = [channels * height * row * math.prod(pixels.batch[axis + 1 :]) for axis in range(len(pixels.batch))]
+    memory = Memory(None, None, pixels.dtype, origin, (*pixels.batch, channels, height, width), (*steps, *strides))
+    memory.owner, memory.device = owner, device
+    return memory
+
+
 def _quickest_address() -> Callable[[np.ndarray], int]:
     """`array.ctypes.data` takes longer than a small kernel. The pointer is the first field of NumPy's C struct."""
-    read, header = ctypes.c_size_t.from_address, object.__basicsize__
+    after_header = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_size_t))
+    word = ctypes.sizeof(ctypes.c_size_t)
 
     def from_struct(array: np.ndarray) -> int:
-        return read(id(array) + header).value
+        return after_header[id(array) // word]
 
     probe = np.zeros(2)[1:]
     return from_struct if from_struct(probe) == probe.ctypes.data else lambda array: array.ctypes.data
@@ -119,13 +153,13 @@ def check_fits_memory(size: int, what: str) -> None:
         )
 
 
-_HUGE_PAGE = 1 << 21
+HUGE_PAGE = 1 << 21
 _madvise = ctypes.CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
 
 
 def with_huge_pages(memory: Memory, size: int) -> Memory:
     """A new, dense result of `size` bytes. Faulting a large one in by small pages takes longer than computing it."""
-    if _madvise is not None and size >= 4 * _HUGE_PAGE and not memory.row_table:
-        start, end = -(-memory.origin // _HUGE_PAGE) * _HUGE_PAGE, (memory.origin + size) // _HUGE_PAGE * _HUGE_PAGE
+    if _madvise is not None and size >= 4 * HUGE_PAGE and not memory.row_table:
+        start, end = -(-memory.origin // HUGE_PAGE) * HUGE_PAGE, (memory.origin + size) // HUGE_PAGE * HUGE_PAGE
         _madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_HUGEPAGE)
     return memory

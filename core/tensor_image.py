@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+from .arguments import as_numbers
+
 
 class Image(torch.Tensor):
     """A tensor marked as the image of a sample: what `ToImage` gives when torchvision has not been imported.
@@ -21,7 +23,15 @@ class Image(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
 
     def __new__(cls, data: Any, *, dtype: torch.dtype | None = None, device: Any = None) -> "Image":
-        tensor = torch.as_tensor(data, dtype=dtype, device=device)
+        if not isinstance(data, torch.Tensor):
+            as_numbers(data, "biufc")
+        try:
+            tensor = torch.as_tensor(data, dtype=dtype, device=device)
+        except (AssertionError, OverflowError, RuntimeError, TypeError, ValueError) as error:
+            given = f"a {type(data).__name__} with dtype={dtype!r:.60} and device={device!r:.60}"
+            raise ValueError(f"torch cannot make a tensor from {given}: {error}") from error
+        if tensor.layout is not torch.strided or tensor.is_nested:
+            raise TypeError("a tensor must be dense, got a sparse or nested one")
         if tensor.ndim < 2:
             raise ValueError(f"an image needs at least 2 axes (height and width), got shape {tuple(tensor.shape)}")
         return (tensor[None] if tensor.ndim == 2 else tensor).as_subclass(cls)

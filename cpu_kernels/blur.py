@@ -10,6 +10,7 @@ import numpy as np
 from numba import types
 
 from ..core.arithmetic.borders import REFLECT, border_index
+from ..core.arithmetic.mixing import blur_bias
 from .ring import claim_slot, pull_strip
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
 from .stencil import Stencil, prepare_ring, ring_row
@@ -115,7 +116,7 @@ def filter_down(self: Blur, count: int) -> None:
     """The rows of the strip take turns, so that what one has loaded is still in the cache for the next."""
     radius, weights, rows, width = self.y_radius, self.y_weights, self.rows + self.y_radius, self.width
     out, row_size, central = pointer(self.strip, self.item), self.channels * self.pitch, weights[0]
-    bias = 128 + (self.x_radius + radius + 2 >> 1)  # half a level to round, and what the products lost on average
+    bias = blur_bias(radius, self.x_radius)
     for c in range(self.channels):
         for x in range(c * self.pitch, c * self.pitch + width, self.block):
             for r in range(count):

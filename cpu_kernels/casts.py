@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.values import NONZERO, ROUND, rescaled
+from ..core.arithmetic.values import INFINITY_BITS, NONZERO, ROUND, bfloat16_bits, dropping_bits, rescaled
 from .stage import Stage, in_place_stage, pull, stage
 from .target import LANES
 from .toolchain.compiler import inline
@@ -77,7 +77,6 @@ def scale(self: Scale, y: int, count: int) -> int:
 
 # In integers, because a portable target may lack both the instructions and the library routines for float16.
 _REBIAS = (127 - 15) << 23
-_INFINITY = 0x7F800000
 _SMALLEST_NORMAL_HALF = (127 - 14) << 23
 
 
@@ -86,24 +85,17 @@ def from_float16(bits: Vector) -> Vector:
     magnitude = bits & 0x7FFF
     subnormal = view(convert(magnitude, np.float32) * 2.0**-24, np.int32)
     finite = where(magnitude < 0x400, subnormal, (magnitude << 13) + _REBIAS)
-    return where(magnitude < 0x7C00, finite, magnitude << 13 | _INFINITY) | (bits & 0x8000) << 16
-
-
-@inline
-def dropping_bits(bits: Vector, count: int) -> Vector:
-    """Shifted right, rounding ties to even."""
-    return (bits + ((1 << count - 1) - 1) + (bits >> count & 1)) >> count
+    return where(magnitude < 0x7C00, finite, magnitude << 13 | INFINITY_BITS) | (bits & 0x8000) << 16
 
 
 @inline
 def to_half(bits: Vector, is_bfloat16: int) -> Vector:
-    magnitude = bits & 0x7FFFFFFF
     if is_bfloat16:
-        half = where(magnitude > _INFINITY, 0x7FC0, dropping_bits(magnitude, 16))
-    else:
-        subnormal = view(view(magnitude, np.float32) + 0.5, np.int32) - 0x3F000000  # 0.5 has steps of 2 ** -24
-        normal = min(dropping_bits(magnitude - _REBIAS, 13), 0x7C00)
-        half = where(magnitude > _INFINITY, 0x7E00, where(magnitude < _SMALLEST_NORMAL_HALF, subnormal, normal))
+        return bfloat16_bits(bits)
+    magnitude = bits & 0x7FFFFFFF
+    subnormal = view(view(magnitude, np.float32) + 0.5, np.int32) - 0x3F000000  # 0.5 has steps of 2 ** -24
+    normal = min(dropping_bits(magnitude - _REBIAS, 13), 0x7C00)
+    half = where(magnitude > INFINITY_BITS, 0x7E00, where(magnitude < _SMALLEST_NORMAL_HALF, subnormal, normal))
     return half | bits >> 16 & 0x8000
 
 

@@ -81,13 +81,9 @@ def saturate_levels(self: Mix, y: int, count: int) -> int:
 @inline
 def _turned_in_floats(high: Vector, middle: Vector, low: Vector, anchor: Vector, turn: float) -> tuple[Vector, Vector]:
     """The new middle level and sector, with the reference's rounding errors."""
-    value, least = convert(high, np.float32) * TO_UNIT, convert(low, np.float32) * TO_UNIT
-    hue, saturation = colour.turned_hue(
-        value, convert(middle, np.float32) * TO_UNIT, least, convert(anchor, np.float32), turn
-    )
-    sector = convert(hue, np.int32)
-    middle = colour.middle_sample(value, saturation, hue - convert(sector, np.float32), sector)
-    return as_levels(middle * TO_LEVELS), as_levels(sector)
+    floats = convert(high, np.float32), convert(middle, np.float32), convert(low, np.float32)
+    level, sector = colour.turned_middle_level(floats[0], floats[1], floats[2], convert(anchor, np.float32), turn)
+    return as_levels(level), as_levels(sector)
 
 
 @inline
@@ -190,10 +186,6 @@ def turn_hue_floats(self: FloatMix, y: int, count: int) -> int:
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, self.lanes):
             red, green, blue = _load_three(self, line, x, pitch)
-            high, middle, low = colour.ranked(red, green, blue)
-            anchor = colour.hue_anchor(red, green, blue, high, low, splat(0, self.item, self.lanes))
-            hue, saturation = colour.turned_hue(high, middle, low, anchor, turn)
-            sector = convert(max(hue, 0), np.int32)  # never of a NaN
-            middle = colour.middle_sample(high, saturation, hue - convert(sector, self.item), sector)
-            _store_three(line, x, pitch, colour.placed(high, colour.clipped(middle, 1), colour.clipped(low, 1), sector))
+            zero = splat(0, self.item, self.lanes)
+            _store_three(line, x, pitch, colour.hue_turned(red, green, blue, turn, zero, False))
     return address_of(rows)

@@ -20,11 +20,12 @@ class Programs(Record):
 
 @Kernel
 def drive_many(self: Programs, _: int, __: int) -> int:
-    """1 if memory ran out."""
+    """What `drive` gave for a program that failed, or 0."""
     index = take_ticket(self.next)
     while index < self.count:
-        if call_address(self.drive, self.addresses[index], 0, self.rows):
-            return 1
+        failure = call_address(self.drive, self.addresses[index], 0, self.rows)
+        if failure:
+            return failure
         index = take_ticket(self.next)
     return 0
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .stage import STRIP, Stage, allocate, job_at, out_of_memory, pull, source_of
+from .stage import STRIP, Stage, allocate, image_name, out_of_memory, pull, source_of
 from .toolchain.compiler import inline
 from .toolchain.pointers import Pointer, pointer
 from .toolchain.records import STATE, Int64s
@@ -37,7 +37,7 @@ def slot_of(self: Any, strip: int) -> int:
 @inline
 def claim_slot(self: Any, strip: int) -> bool:
     """Mark the slot of `strip` as holding it. True if the caller has yet to fill it."""
-    name, slot = (job_at(self.job).image << 30) + strip + 1, strip & (self.slots - 1)
+    name, slot = (image_name(self) << 30) + strip + 1, strip & (self.slots - 1)
     missing = self.held[slot] != name
     self.held[slot] = name
     return bool(missing)

@@ -27,6 +27,7 @@ STRIP = 4
 MARGIN = 256
 NIBBLE = 192
 UPCOMING = 512
+FUNCTION_RAISED = 2
 
 
 class Job(Record):
@@ -38,9 +39,14 @@ class Job(Record):
     size: int
     image: int = STATE
     """Which image of the batch is being made."""
+    earlier: int = STATE
+    """At least how many images a plan's earlier calls have made with this job."""
+    last: int = STATE
+    """The address of the last stage."""
     blocks: int = STATE
     """The latest allocation; each starts with the address of the one before."""
     out_of_memory: int = STATE
+    """1, or `FUNCTION_RAISED` if a user's function has ended the job in the same way."""
     upcoming: int = STATE
     """A list of the pieces of memory that the source's next rows lie in: see `fetch_ahead`."""
     announced: int = STATE
@@ -70,6 +76,12 @@ _JOB_SIZE, _UPCOMING_SIZE = Job.packing.size, 8 * UPCOMING
 @inline
 def source_of(self: Any) -> Any:
     return stage_at(self.source)
+
+
+@inline
+def image_name(self: Any) -> int:
+    """Above 0, and new for each image that the job makes. What a stage keeps of one image goes under this name."""
+    return int(job_at(self.job).earlier + job_at(self.job).image + 1)
 
 
 @inline
@@ -126,23 +138,23 @@ def fetch_ahead(self: Any) -> None:
     fetch_pieces(job_at(self.job), 3)
 
 
-@Kernel
-def drive(self: Job, start: int, stop: int) -> int:
-    """Make rows `start` to `stop` of the batch, counted through all its images. The program is only read."""
-    base = call_address(self.calloc, self.size, 1)
-    if base == 0:
-        return 1
-    copy(pointer(base, np.uint8), pointer(self, np.uint8), self.size)
-    job, previous, place = job_at(base), 0, base + _JOB_SIZE
-    job.upcoming = address_of(on_stack(np.int64, _UPCOMING_SIZE))
+@inline
+def link_stages(base: int) -> None:
+    """Join the stages of the program at `base`, and give them their strips."""
+    job, place = job_at(base), base + _JOB_SIZE
     while place < base + job.size:
         stage = stage_at(place)
-        stage.job, stage.source, stage.pitch = base, previous, (stage.width + 127) & -64
+        stage.job, stage.source, stage.pitch = base, job.last, (stage.width + 127) & -64
         if stage.kernel and stage.itemsize:
             size = (STRIP * stage.channels + 1) * stage.pitch * stage.itemsize
             stage.strip = allocate(base, size + 2 * MARGIN) + MARGIN
-        previous, place = place if stage.kernel else previous, place + stage.size
-    last = stage_at(previous)
+        job.last, place = place if stage.kernel else job.last, place + stage.size
+
+
+@inline
+def make_rows(job: Job, start: int, stop: int) -> None:
+    last = stage_at(job.last)
+    job.upcoming, job.announced, job.fetched = address_of(on_stack(np.int64, _UPCOMING_SIZE)), 0, 0
     job.image, y = start // last.height, start % last.height
     while start < stop and not job.out_of_memory:
         count = min(STRIP, min(last.height - y, stop - start))
@@ -150,10 +162,27 @@ def drive(self: Job, start: int, stop: int) -> int:
         start, y = start + count, y + count
         if y == last.height:
             job.image, y = job.image + 1, 0
-    failed, block = job.out_of_memory, job.blocks
-    while block:
-        block, freed = pointer(block, np.int64)[0], block
+
+
+@inline
+def free_blocks(job: Job) -> None:
+    while job.blocks:
+        job.blocks, freed = pointer(job.blocks, np.int64)[0], job.blocks
         call_address(job.free, freed)
+
+
+@Kernel
+def drive(self: Job, start: int, stop: int) -> int:
+    """Make rows `start` to `stop` of the batch, counted through all its images. The program is only read."""
+    base = call_address(self.calloc, self.size, 1)
+    if base == 0:
+        return 1
+    copy(pointer(base, np.uint8), pointer(self, np.uint8), self.size)
+    job = job_at(base)
+    link_stages(base)
+    make_rows(job, start, stop)
+    failed = job.out_of_memory
+    free_blocks(job)
     call_address(job.free, base)
     return failed
 
@@ -188,10 +217,14 @@ def in_place_stage(function: Callable[..., Any]) -> StageKernel:
     return StageKernel(function, in_place=True)
 
 
-def name_of(packed: bytes) -> str:
+def kernel_of(packed: bytes) -> Kernel:
     """Which kernel a packed stage runs."""
     address = Stage.packing.unpack_from(packed)[0]
-    return next(each.kernel.function.__name__ for each in STAGE_KERNELS if address in each.kernel.loaded.values())
+    return next(each.kernel for each in STAGE_KERNELS if address in each.kernel.loaded.values())
+
+
+def name_of(packed: bytes) -> str:
+    return kernel_of(packed).function.__name__
 
 
 _LIBC = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
@@ -209,11 +242,21 @@ def _driver() -> Any:
     return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)(drive.address())
 
 
-def no_memory() -> MemoryError:
+class FunctionRaised(ValueError):
+    pass
+
+
+def error_of(failure: int) -> Exception:
+    """For what a failed job returns."""
+    if failure == FUNCTION_RAISED:
+        return FunctionRaised(
+            "a pointwise function raised an exception, or indexed out of range, for a pixel of this image; "
+            "to see why, call its plain Python, which is its attribute `function`"
+        )
     return MemoryError("there is not enough memory for the filter tables and row buffers of this transform")
 
 
 def run(packed: bytes, start: int, stop: int) -> None:
     """Run a program over a range of rows, with the GIL released."""
-    if _driver()(packed, start, stop):
-        raise no_memory()
+    if failure := _driver()(packed, start, stop):
+        raise error_of(failure)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.colour import luma
-from .stage import MARGIN, STRIP, Stage, allocate, job_at, out_of_memory, pull, source_of, stage
+from ..core.arithmetic.colour import equalized, luma
+from .stage import MARGIN, STRIP, Stage, allocate, image_name, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline, subroutine
 from .toolchain.pointers import Pointer, address_of, copy, load, pointer, store
 from .toolchain.records import STATE, STATIC, Float64s, Int64s, record_at
@@ -26,7 +26,7 @@ class Measuring(Stage):
     """Whether the source is costly, and so is kept after its first reading."""
     kept: int = STATE
     measured: int = STATE
-    """One more than the image that `statistics` describe."""
+    """The name of the image that `statistics` describe."""
     statistics: Float64s = STATE
     """`LEVELS` numbers for each colour."""
 
@@ -60,7 +60,7 @@ def _is_new_image(address: int) -> bool:
         self.statistics = pointer(allocate(self.job, 8 * LEVELS * self.colours), np.float64)
         if self.keeps:
             self.kept = allocate(self.job, source_of(self).height * _row_bytes(self) + MARGIN)
-    previous, self.measured = self.measured, job_at(self.job).image + 1
+    previous, self.measured = self.measured, image_name(self)
     return bool(previous != self.measured and not out_of_memory(self))
 
 
@@ -173,7 +173,7 @@ def _equalizing_table(table: Pointer, counts: Pointer) -> None:
         below, total = total if count else below, total + count
     step = below // 255
     for level in range(LEVELS):
-        table[level] = min(np.floor((table[level] + step // 2) / step), 255.0) if step else float(level)
+        table[level] = equalized(int(table[level]), step) if step else level
 
 
 @stage

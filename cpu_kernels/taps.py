@@ -1,5 +1,7 @@
 """The filter weights of one axis of a resize, computed as torch computes them, eight outputs at a time."""
 
+import ctypes
+import functools
 import math
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from ..core.arithmetic import fused, where
 from ..core.arithmetic.filters import LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, TRIANGLE, filter_weight
-from .stage import allocate, job_at
+from .stage import ALLOCATOR, Job, allocate, error_of, job_at
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
 from .toolchain.pointers import Pointer, load, pointer, store
@@ -132,3 +134,31 @@ def compute_taps(self: Axis, job: int, _: Any) -> int:
         quantize(self, weights, largest_lane(largest))
     self.first, self.count, self.weights = firsts + self.start, counts + self.start, weights + self.start
     return 0
+
+
+@functools.cache
+def _from_python() -> Any:
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)(compute_taps.address())
+
+
+def _copied(address: int, dtype: Any, count: int) -> np.ndarray:
+    return np.frombuffer((ctypes.c_char * (count * dtype().itemsize)).from_address(address), dtype).copy()
+
+
+def taps_on_host(
+    kind: int, radius: float, antialias: bool, rounding: int, source: int, target: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """`first`, `count`, `weights` (a row for each tap) and `bits` of a whole axis, for another back end."""
+    axis = np.frombuffer(Axis.packing.pack(kind, radius, antialias, rounding, source, target, 0, 0), np.int64).copy()
+    job = np.frombuffer(Job.packing.pack(*ALLOCATOR, 0), np.int64).copy()
+    _from_python()(axis.ctypes.data, job.ctypes.data, 0)
+    block, field = job.item(Job.fields["blocks"].offset // 8), dict(zip(Axis.fields, axis.tolist(), strict=True))
+    if not block:
+        raise error_of(1)
+    try:
+        weights = _copied(field["weights"], np.float64, field["taps"] * field["pitch"]).reshape(-1, field["pitch"])
+        first, count = _copied(field["first"], np.int32, target), _copied(field["count"], np.int32, target)
+        return first, count, weights[:, :target], field["bits"]
+    finally:
+        free: Any = ALLOCATOR[2]
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(free)(block)

@@ -1,6 +1,9 @@
 """Which instruction set this process compiles for."""
 
+import functools
+import math
 import os
+from pathlib import Path
 
 from llvmlite import binding as llvm
 from numba.core import config
@@ -45,3 +48,12 @@ REGISTER = {"avx512": 64, "avx2": 32, "portable": 16}[INSTRUCTION_SET]
 """Bytes in a vector register."""
 LANES = REGISTER // 4
 """32-bit lanes in a vector register."""
+
+
+@functools.cache
+def last_cache_size() -> float:
+    """Bytes in the third level of cache; infinite where the system does not say."""
+    try:
+        return 1024 * int(Path("/sys/devices/system/cpu/cpu0/cache/index3/size").read_text().strip().removesuffix("K"))
+    except (OSError, ValueError):
+        return math.inf

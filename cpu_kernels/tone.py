@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic import colour, where
+from ..core.arithmetic import colour
 from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, GAMMA, POSTERIZE, SOLARIZE, STRETCH
+from ..core.arithmetic.power import power, sign_of_negative_power
 from .colour import as_levels, load_levels
-from .power import power
-from .stage import Stage, allocate, in_place_stage, job_at, out_of_memory, pull
+from .stage import Stage, allocate, image_name, in_place_stage, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
@@ -71,8 +71,9 @@ def _raise(self: Tone, line: Pointer, length: int, gamma: float) -> None:
         for x in range(length):
             line[x] = math.pow(np.float64(line[x]), np.float64(self.item(gamma)))
     elif gamma != 1:
+        sign = sign_of_negative_power(gamma)
         for x in range(0, length, self.lanes):
-            store(line, x, convert(power(convert(load(line, x, self.lanes), np.float32), gamma), self.item))
+            store(line, x, convert(power(convert(load(line, x, self.lanes), np.float32), gamma, sign), self.item))
 
 
 @inline
@@ -138,7 +139,7 @@ def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) 
 def tone_levels(self: Tables, y: int, count: int) -> int:
     rows, kind, width = pull(self, y, count, np.uint8), int(self.curves[0]), self.width
     shared = kind < colour.LOOK_UP or kind == CONTRAST
-    tables, version = 1 if shared else self.colours, job_at(self.job).image + 1 if kind >= CONTRAST else 1
+    tables, version = 1 if shared else self.colours, image_name(self) if kind >= CONTRAST else 1
     if not self.prepared:
         self.tables = pointer(allocate(self.job, LEVELS * (tables + 4)), np.uint8)
     if out_of_memory(self):
@@ -179,5 +180,5 @@ def tone_bits(self: Bits, y: int, count: int) -> int:
         lines = rows + r * self.channels * self.pitch
         for x in range(0, self.colours * self.pitch, self.lanes):
             values = load(lines, x, self.lanes)
-            store(lines, x, where(values >= threshold, values ^ flipped, values) & kept)
+            store(lines, x, colour.bits_changed(values, values >= threshold, flipped, kept))
     return address_of(rows)

@@ -6,7 +6,7 @@ each strip of the source.
 
 from typing import Any
 
-from .stage import STRIP, Stage, allocate_unset, job_at, out_of_memory, pull, source_of, stage
+from .stage import STRIP, Stage, allocate_unset, image_name, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
 from .toolchain.pointers import load, pointer, store
 from .toolchain.records import STATE, STATIC, Items
@@ -19,7 +19,7 @@ class Transpose(Stage):
     item: Any = STATIC
     tiles: Items = STATE
     held: int = STATE
-    """The number of the image that the tiles hold, plus one."""
+    """The name of the image that the tiles hold."""
 
 
 @inline
@@ -46,8 +46,8 @@ def transpose(self: Transpose, y: int, count: int) -> int:
         self.prepared, self.tiles = 1, pointer(allocate_unset(self.job, size), self.item)
     if out_of_memory(self):
         return self.strip
-    if self.held != job_at(self.job).image + 1:
-        self.held = job_at(self.job).image + 1
+    if self.held != image_name(self):
+        self.held = image_name(self)
         hold_tiles(self, pitch)
     for c in range(self.channels):
         tile, line = self.tiles + (c * pitch + STRIP * y), pointer(self.strip, self.item) + c * self.pitch

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.borders import CONSTANT, border_index
-from .stage import STRIP, Stage, allocate, allocate_unset, job_at, pull, source_of
+from .stage import STRIP, Stage, allocate, allocate_unset, image_name, pull, source_of
 from .toolchain.compiler import inline, subroutine
 from .toolchain.pointers import Pointer, copy, load, pointer, store
 from .toolchain.records import STATE, STATIC, Int64s, Items
@@ -93,7 +93,7 @@ def hold_row(self: Cells, y: int, lines: Pointer, exists: bool) -> None:
 @subroutine
 def hold_cells(self: Cells, first: int, last: int) -> None:
     """Make sure of all taps around the cells from index `first` to index `last`."""
-    source, pitch, name = source_of(self), self.positions.cell_pitch, job_at(self.job).image + 1
+    source, pitch, name = source_of(self), self.positions.cell_pitch, image_name(self)
     for band in range((first - pitch) // (_BAND * pitch), (last + 2 * pitch) // (_BAND * pitch) + 1):
         if self.held[band] == name:
             continue

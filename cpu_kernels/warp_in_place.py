@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from ..core.arithmetic import where
+from ..core.arithmetic.warps import DISPLACED
 from .stage import out_of_memory, stage
 from .strided import Transfer, row_address
 from .target import LANES, REGISTER
@@ -21,7 +22,7 @@ from .toolchain.records import STATE, record_at
 from .toolchain.vectors import Vector, iota, splat, view
 from .warp import Warp, allocate_positions, filled_ends
 from .warp_levels import blended_levels, levels_of, store_levels
-from .warp_positions import DISPLACED, SourceAxis
+from .warp_positions import SourceAxis
 
 _ROWS_AHEAD = 12
 _ONE = 0x3F800000  # as bits, fractions that are negative or NaN lie above it too

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.warps import grid_to_pixels, linear_form, mirrored
+from ..core.arithmetic.warps import AFFINE, DISPLACED, PERSPECTIVE, folded, grid_to_pixels, linear_form
 from .target import LANES
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
@@ -14,7 +14,6 @@ from .toolchain.pointers import load_at_most, pointer, store
 from .toolchain.records import STATE, STATIC, Int32s, Record
 from .toolchain.vectors import Vector, convert, every, iota, splat
 
-AFFINE, PERSPECTIVE, DISPLACED = range(3)
 OUTSIDE = 0
 """The index of a pixel that gets the fill value: a cell of the rim that no position reaches."""
 
@@ -100,11 +99,9 @@ def displaced(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vecto
 
 
 @inline
-def folded(position: Vector, axis: SourceAxis) -> Vector:
+def padded_position(position: Vector, axis: SourceAxis) -> Vector:
     """The same pixels, at most one pixel outside the image."""
-    if axis.period:
-        position = mirrored(position, axis.mirror, axis.period)
-    return min(max(position, axis.low), axis.high - 1)
+    return folded(position, axis.low, axis.high, axis.mirror, axis.period, axis.period != 0)
 
 
 @inline
@@ -177,7 +174,7 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
             store(indices, x, max(offsets - (4 - stride), first_cell) if nearest else offsets)
             continue
         if padded:
-            u, v = folded(u, across), folded(v, down)
+            u, v = padded_position(u, across), padded_position(v, down)
         inside = (u >= left) & (u < right) & (v >= top) & (v < bottom)
         if not nearest:
             column, line = math.floor(u), math.floor(v)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.borders import CONSTANT, border_index
+from ..core.arithmetic.geometry import nearest_position
 from .stage import Stage, allocate, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
@@ -106,7 +107,7 @@ def window(self: Window, y: int, count: int) -> int:
 
 @inline
 def nearest_index(axis: NearestAxis, index: int, size: int) -> int:
-    position = np.float32(np.float32(axis.scale * (index + axis.offset) - axis.detour) + axis.detour)
+    position = nearest_position(index, axis.scale, axis.offset, axis.detour)
     return min(max(int(position) - axis.skipped, 0), size - 1)
 
 

@@ -33,5 +33,6 @@ def rectangle(memory: Memory, top: int, left: int, height: int, width: int) -> M
     """A part that lies inside each image of a batch."""
     view = _view(memory)
     view.origin += top * memory.row_stride + left * memory.pixel_stride
+    view.row_table = memory.row_table and memory.row_table + 8 * top
     view.height, view.width = height, width
     return view

@@ -1,8 +1,10 @@
 """The one border between callers' objects and tagged arrays."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,13 +21,19 @@ from ..core.pixels import Memory
 from ..core.roles import ANNOTATIONS, BOXES, KEYPOINTS, RASTERS, ROLE_OF_TYPE
 from .coordinates import TaggedBoxes, TaggedKeyPoints, tag_boxes, tag_keypoints
 from .evaluation import deliver
+from .files.encoded import Encoded
+from .files.lazy_image import LazyImage
+from .placement import placed
 from .tagged import TaggedArray
+from .tracking import Tracked, is_built_in
 from .user_kernels import KERNELS, stand_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-TAGGED = frozenset({TaggedArray, TaggedBoxes, TaggedKeyPoints})
+_UNTRACKED = frozenset({TaggedArray, TaggedBoxes, TaggedKeyPoints})
+TAGGED = _UNTRACKED | {Tracked}
 _OPENERS: dict[type, Callable[[Any, Any], Memory]] = {np.ndarray: open_array, torch.Tensor: open_plain_tensor}
 """The commonest types of input, which need none of the questions that `tag` asks."""
+_KEYWORD_TYPES = {"layout": str | None, "device": str | torch.device | None}
 
 
 def role_of(leaf: Any) -> str:
@@ -42,6 +50,11 @@ def memory_of(value: Any, layout: str | None) -> Memory:
     raise TypeError(f"the input must be a PIL image, a torch tensor or a NumPy array, got {type(value).__name__}")
 
 
+def source_of(value: Any, layout: str | None) -> Memory | Encoded:
+    """As `memory_of`, but an image that is still in its file stays there."""
+    return Encoded(value) if type(value) is LazyImage and value._im is None else memory_of(value, layout)
+
+
 def tag(value: Any, layout: str | None = None) -> Any:
     """`value` as a tagged array, or as tagged coordinates, without a copy."""
     role = ROLE_OF_TYPE[type(value)]
@@ -52,10 +65,10 @@ def tag(value: Any, layout: str | None = None) -> Any:
             return tag_keypoints(value, value.canvas_size)
         if isinstance(value, Mask):
             usual = "HW" if isinstance(value.data, PIL.Image.Image) or value.data.ndim < 3 else "CHW"
-            memory = memory_of(value.data, value.layout or layout or usual)
-            return TaggedArray(memory, MaskContainer(memory.container, value))
-    memory = memory_of(value, layout)
-    return TaggedArray(memory, memory.container)
+            source = source_of(value.data, value.layout or layout or usual)
+            return TaggedArray(source, MaskContainer(source.container, value))
+    source = source_of(value, layout)
+    return TaggedArray(source, source.container)
 
 
 def tagged(value: Any, layout: str | None = None) -> Any:
@@ -80,18 +93,34 @@ def untag(result: Any) -> Any:
 def with_keywords(signature: inspect.Signature, *names: str) -> inspect.Signature:
     """`signature` with those of `names` that it lacks as keyword-only parameters that default to None."""
     added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None)
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_KEYWORD_TYPES[name])
         for name in names
         if name not in signature.parameters
     ]
     return signature.replace(parameters=sorted([*signature.parameters.values(), *added], key=lambda p: p.kind))
 
 
+def _with_arrays_as_images(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A user's function may also return what is no image, such as a histogram. That stays an array."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result, image = function(*args, **kwargs), args[0] if args else None
+        if type(result) is np.ndarray and isinstance(image, TaggedArray) and image.container.kind is not np.ndarray:
+            one_channel = tuple(n for n, letter in zip(image.shape, image.layout, strict=True) if letter != "C")
+            if result.ndim == image.ndim or result.shape == one_channel:
+                with contextlib.suppress(TypeError):  # the caller's type cannot hold it
+                    return image.with_pixels(result)
+        return result
+
+    return call
+
+
 def adjust_input(function: Function) -> Function:
     """Let a function of a tagged array take a PIL image, a tensor or a NumPy array, and return the same type.
 
     The image is the first argument. The function also gains the keywords `layout` and `device`. Whatever it does with
-    pixmill's functions runs as one pass over the pixels.
+    pixmill's functions runs as one pass over the pixels. It may also return new pixels as an array in the same layout.
 
     >>> import numpy as np
     >>> from pixmill import adjust_input, functional as F
@@ -101,15 +130,16 @@ def adjust_input(function: Function) -> Function:
     >>> mirrored_top(np.arange(6, dtype=np.uint8).reshape(2, 3), 1)
     array([[2, 1, 0]], dtype=uint8)
     """
-    signature = inspect.signature(function)
+    signature = inspect.signature(function) if callable(function) else inspect.Signature()
     if not signature.parameters:
         raise TypeError(f"adjust_input needs a function whose first parameter is the image, got {function!r}")
     first = next(iter(signature.parameters))
     takes_layout, takes_device = "layout" in signature.parameters, "device" in signature.parameters
+    body = function if is_built_in(function) else _with_arrays_as_images(function)
 
     @functools.wraps(function)
     def adjusted(*args: Any, **kwargs: Any) -> Any:
-        layout = None
+        layout = device = None
         if kwargs:
             layout = kwargs.get("layout") if takes_layout else kwargs.pop("layout", None)
             device = kwargs.get("device") if takes_device else kwargs.pop("device", None)
@@ -119,17 +149,33 @@ def adjust_input(function: Function) -> Function:
                 check_device(device)
             if not args and first in kwargs:
                 args = (kwargs.pop(first),)
-        if not args or type(args[0]) in TAGGED:
-            return function(*args, **kwargs)
+        if not args or type(args[0]) in _UNTRACKED:
+            if args and device is not None:
+                args = placed(args[0], device), *args[1:]
+            return body(*args, **kwargs)
         if KERNELS and (kernel := stand_in(adjusted, type(args[0]))) is not None:
             return kernel(*args, **kwargs)
         if opener := _OPENERS.get(type(args[0])):
             memory = opener(args[0], layout)
             image = TaggedArray(memory, memory.container)
+        elif type(args[0]) is Tracked:
+            return args[0].through(body, device, args[1:], kwargs)
         else:
             image = tag(args[0], layout)
-        result = function(image, *args[1:], **kwargs) if kwargs or len(args) > 1 else function(image)
+        if device is not None:
+            image = placed(image, device)
+        result = body(image, *args[1:], **kwargs) if kwargs or len(args) > 1 else body(image)
         return deliver(result.pixels, result.container) if type(result) is TaggedArray else untag(result)
 
     adjusted.__signature__ = with_keywords(signature, "layout", "device")  # type: ignore[attr-defined]
     return cast(Function, adjusted)
+
+
+_ADJUSTED = adjust_input(role_of).__code__
+
+
+def takes_tagged_arrays(step: Any) -> bool:
+    """Whether it is a function under `adjust_input`, or a `partial` of one that names no image or layout."""
+    if type(step) is functools.partial and not step.args and step.keywords.get("layout") is None:
+        step = step.func
+    return type(step) is FunctionType and step.__code__ is _ADJUSTED

@@ -67,7 +67,7 @@ def _as_floats(pixels: Pixels) -> Pixels:
 
 
 @functools.lru_cache(maxsize=256)
-def _bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[int, int, int]:
+def bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[int, int, int]:
     """A curve of kind `POSTERIZE` or `SOLARIZE` as the fields of `Bits`, each wrapped to fit an int64."""
     if kind == POSTERIZE:
         fields = 0, 0, int(second) * int(1 / first)
@@ -81,7 +81,7 @@ def bit_fields_of(self: Tone) -> tuple[int, int, int] | None:
     """The fields of the `Bits` that does the same to levels, if any does. That is quicker than a table."""
     if self.dtype is UINT8 and len(self.curves) == 3 and self.curves[0] in (POSTERIZE, SOLARIZE):
         _stages(UINT8)  # another draw may need the others
-        return _bit_fields(UINT8, *self.curves)
+        return bit_fields(UINT8, *self.curves)
     return None
 
 
@@ -93,7 +93,7 @@ def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: f
             return Tone(pixels.source, colours, dtype.white, (*pixels.curves, kind, first, second), pixels.lookup)
         return Tone(pixels, colours, dtype.white, (kind, first, second))
     if dtype.is_integer and kind in (POSTERIZE, SOLARIZE):
-        return Bits(pixels, colours, *_bit_fields(dtype, kind, first, second))
+        return Bits(pixels, colours, *bit_fields(dtype, kind, first, second))
     return cast(Tone(_as_floats(pixels), colours, dtype.white, (kind, first, second)), dtype)
 
 

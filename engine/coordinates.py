@@ -4,6 +4,7 @@ So one function body, with one set of parameters, moves both pixels and coordina
 each step computes with those and then rounds once, to what the caller's dtype can hold.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
@@ -53,9 +54,13 @@ class CoordinateContainer:
         data: Any = np.array(values, dtype.numpy, order="C")
         if isinstance(self.data, torch.Tensor):
             data = torch.from_numpy(data) if dtype.numpy is not None else torch.from_numpy(data).to(dtype.torch)
+            data = data if self.data.is_cpu else data.to(self.data.device)
         if isinstance(self.like, Annotation):
             return self.like._replace(data=data, **facts)
-        return self.like.wrap(data, self.like, **facts) if ROLE_OF_TYPE[self.kind] is self.role else data
+        if ROLE_OF_TYPE[self.kind] is not self.role:
+            return data
+        # Only recent versions of torchvision have `wrap` as a method too.
+        return sys.modules["torchvision.tv_tensors"].wrap(data, like=self.like, **facts)
 
 
 def _held_as(dtype: DType) -> type:
@@ -74,6 +79,8 @@ def _rounded(values: np.ndarray, dtype: DType) -> np.ndarray:
 
 class TaggedCoordinates:
     __slots__ = ("canvas", "clamping_mode", "container", "format", "numbers", "untouched", "values")
+    layout = "HW"
+    """Of the canvas, for functions that name the image's axes."""
 
     def __init__(
         self,
@@ -249,12 +256,16 @@ def tag_keypoints(value: Any, canvas_size: Any) -> TaggedKeyPoints:
     return tagged
 
 
+def check_box_dtype(tagged: TaggedBoxes) -> None:
+    if boxes.is_rotated(tagged.format) and not tagged.numbers.is_float:
+        raise ValueError(f"rotated boxes ({tagged.format}) must have a float dtype, got {tagged.numbers}")
+
+
 def tag_boxes(value: Any, format: Any, canvas_size: Any, clamping_mode: Any = "soft") -> TaggedBoxes:
     container, format = CoordinateContainer(value, BOXES), boxes.format_name(format)
     canvas, mode = checked_canvas(canvas_size), boxes.checked_clamping_mode(clamping_mode)
     tagged = TaggedBoxes(container, *container.read(), canvas, format, mode)
     check_coordinates(tagged.shape, format)
-    if boxes.is_rotated(format) and not tagged.numbers.is_float:
-        raise ValueError(f"rotated boxes ({format}) must have a float dtype, got {tagged.numbers}")
+    check_box_dtype(tagged)
     tagged.untouched = True
     return tagged

@@ -7,12 +7,13 @@ from typing import Any
 from ..core.pixels import Constants, Memory
 from ..cpu_kernels.direct import mirror_picks
 from ..cpu_kernels.toolchain.instructions import WINDOW
+from .blocks import Blocks, lower_blocks_directly
 from .colour import Tone, bit_fields_of
 from .primitive import Region
 from .transfers import moves, strides_of
 from .windows import Window
 
-MAY_BE_DIRECT = frozenset({Memory, Window, Tone})
+MAY_BE_DIRECT = frozenset({Memory, Window, Tone, Blocks})
 _UNCHANGED = 0, 0, -1
 
 
@@ -42,6 +43,8 @@ def _masks(fields: tuple[int, int, int], colours: int) -> tuple[int, int, int]:
 
 def lower_directly(node: Any, region: Region, out: Memory) -> tuple[bytes, Region, Memory] | None:
     """The stage that fills `out` with a region of `node`, and the region and memory that it reads, if one will do."""
+    if type(node) is Blocks:
+        return lower_blocks_directly(node, region, out)
     memory = node if type(node) is Memory else node.source
     if type(memory) is not Memory or not (planes := _planes(memory, out)):
         return None

@@ -1,18 +1,21 @@
 """Running a chain of primitives: one compiled call from the source's memory to the result's."""
 
+import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 
 from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
-from ..core.pixels import Memory, Pixels, check_fits_memory, with_huge_pages
+from ..core.pixels import Memory, Pixels, check_fits_memory, dense, dense_size, device_of, with_huge_pages
+from ..core.switches import switched
 from ..cpu_kernels import stage
 from .direct import MAY_BE_DIRECT, lower_directly
+from .gpu import handover, queue
 from .paste import Paste, lower_paste
 from .primitive import LOWERINGS, Region, Stages
 from .threads import SAMPLES_PER_THREAD, run_rows
@@ -21,24 +24,30 @@ from .windows import Window
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
 FEW_STAGES = 12
+_ALIGNMENT = 16  # a GPU's widest load
 
 
 class _Watch(threading.local):
     on_call: Callable[[Pixels, Stages, Region], None] | None = None
     """Told of each compiled call in this thread: what it makes, its stages, and the region that it reads."""
+    on_job: Callable[[Pixels, Memory, Stages], None] | None = None
+    """While `on_call` is set, also told which memory each call fills."""
+    on_read: Callable[[str], None] | None = None
+    """Told what looks at pixels, or works on them, outside the kernels."""
 
 
 watch = _Watch()
 
 
-@contextmanager
-def unwatched() -> Iterator[None]:
-    """For calls that only load kernels."""
-    watcher, watch.on_call = watch.on_call, None
-    try:
-        yield
-    finally:
-        watch.on_call = watcher
+def unwatched() -> AbstractContextManager[None]:
+    """For calls that are no work of the pipeline's, such as those that only load kernels."""
+    return switched(watch, "on_call", None)
+
+
+def note_reading(reader: str) -> None:
+    """Call this before pixels go to code that is no kernel: a plan can replay only kernels."""
+    if watch.on_read is not None:
+        watch.on_read(reader)
 
 
 def _reads_upwards(pixels: Pixels) -> bool:
@@ -68,13 +77,27 @@ def lowered(pixels: Pixels, out: Memory) -> tuple[Stages, Region, Memory]:
     return stages, region, source
 
 
+def _note_gpu_job(pixels: Pixels, out: Memory) -> None:
+    if watch.on_call is not None and watch.on_job is not None:
+        watch.on_job(pixels, out, [])
+
+
 def compute_into(pixels: Pixels, out: Memory) -> None:
     rows = out.height * math.prod(out.batch) if out.batch else out.height
     if not (rows and out.width and out.channels):
         return
+    if out.device is not None:
+        on_gpu = pixels if device_of(pixels) == out.device else uploaded([(pixels, out.container)], out.device)[0]
+        _note_gpu_job(on_gpu, out)
+        queue.run([(on_gpu, out)])
+        return
+    if device_of(pixels) is not None:
+        pixels = downloaded(pixels, out.container)
     stages, region, source = lowered(pixels, out)
     if watch.on_call is not None:
         watch.on_call(pixels, stages, region)
+        if watch.on_job is not None:
+            watch.on_job(pixels, out, stages)
     samples = out.channels * (out.width + region[2] * region[3] // out.height) * rows
     if samples < 2 * SAMPLES_PER_THREAD:
         stage.run(stage.program(stages), 0, rows)
@@ -83,6 +106,9 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
 
 
 def room_for(pixels: Pixels, container: Container) -> Memory:
+    """On the device that makes `pixels`, if the container can be there."""
+    if (device := device_of(pixels)) is not None and container.tensors is not None:
+        return handover.room_on(device, pixels, container.tensors)
     size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
     if pixels.batch or size > 1 << 23:
         shape = container.layout.shape_of(pixels)
@@ -101,12 +127,50 @@ def in_memory(pixels: Pixels) -> Memory:
     """`pixels` themselves if they are in memory, else computed into planes."""
     if type(pixels) is Memory:
         return pixels
-    return _computed(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
+    out = room_for(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
+    if out.device is None:
+        compute_into(pixels, out)
+    else:
+        _note_gpu_job(pixels, out)
+        queue.run_soon((pixels, out))
+    return out
+
+
+def _interleaved(like: Container | None) -> bool:
+    """Pixels travel in the order that the caller has them in, which makes the host's part a plain copy."""
+    return like is not None and (like.channels_last or like.layout.letters.endswith("C"))
+
+
+def uploaded(images: Sequence[tuple[Pixels, Container | None]], device: int) -> list[Memory]:
+    """Pixels, each with a container that it is like, in that GPU's memory. They are from one place, and go as one."""
+    sizes = [dense_size(pixels) for pixels, _ in images]
+    starts = [0, *itertools.accumulate(-(-size // _ALIGNMENT) * _ALIGNMENT for size in sizes)]
+    holding = device_of(images[0][0])
+
+    def laid_out(block: torch.Tensor, place: int | None) -> list[Memory]:
+        origins = (block.data_ptr() + start for start in starts)
+        return [dense(pixels, block, next(origins), _interleaved(like), place) for pixels, like in images]
+
+    staging = handover.block_on(holding, starts[-1])
+    for (pixels, _), staged in zip(images, laid_out(staging, holding), strict=True):
+        with unwatched() if type(pixels) is Memory else nullcontext():  # a plain copy is a part of the upload
+            compute_into(pixels, staged)
+    return laid_out(handover.copied_to(device, staging), device)
+
+
+def downloaded(pixels: Pixels, like: Container | None) -> Memory:
+    """`pixels`, made on their GPU, in the host's memory. This alone waits for the GPU."""
+    note_reading("a copy from the GPU")
+    device, interleaved = device_of(pixels), _interleaved(like)
+    block = handover.block_on(device, dense_size(pixels))
+    compute_into(pixels, dense(pixels, block, block.data_ptr(), interleaved, device))
+    block = block.cpu()
+    return dense(pixels, block, block.data_ptr(), interleaved, None)
 
 
 def in_container(pixels: Pixels, container: Container) -> Memory:
     """As `in_memory`, but laid out so that crops can be views, where the container has those."""
-    if type(pixels) is Memory or container.mode is not None:
+    if type(pixels) is Memory or container.mode is not None or device_of(pixels) is not None:
         return in_memory(pixels)
     memory = _computed(pixels, container)
     memory.value = container.wrap(memory)
@@ -121,4 +185,8 @@ def deliver(pixels: Pixels, container: Container) -> Any:
     elif type(pixels) is Window and type(pixels.source) is Memory and pixels.only_crops:
         rows, columns = slice(pixels.top, pixels.top + pixels.height), slice(pixels.left, pixels.left + pixels.width)
         shared = container.share(pixels.source, (rows, columns))
-    return container.wrap(_computed(pixels, container)) if shared is None else shared
+    if shared is None:
+        return container.wrap(_computed(pixels, container))
+    if queue.state.waiting:
+        queue.run()
+    return shared

@@ -1,18 +1,90 @@
 """The registry that maps another framework's operation to a subgraph of ours."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-ForeignLowering = Callable[[Any], Any]
-"""Given the foreign operation, gives what replaces it, or None if this one must stay as it is."""
+ForeignLowering = Callable[[Any, Any], Any]
+"""Given the operation and a graph, adds the nodes that replace it."""
+Lowering = TypeVar("Lowering", bound=ForeignLowering)
+ParseParams = Callable[[dict[str, Any]], Any]
+Registration = tuple[ForeignLowering, ParseParams | None]
 
-_LOWERINGS: dict[tuple[str, str], ForeignLowering] = {}
+ONNX, TORCHVISION = FRAMEWORKS = "onnx", "torchvision"
+
+_REGISTERED: dict[tuple[str, str], Registration] = {}
+_OWN: dict[tuple[str, str], Registration] = {}
+"""pixmill's, which a user's may stand in front of."""
 
 
-def register(framework: str, op_type: str, lowering: ForeignLowering) -> None:
-    if _LOWERINGS.setdefault((framework, op_type), lowering) is not lowering:
-        raise ValueError(f"{op_type!r} of {framework!r} has a lowering already")
+def type_name(kind: type) -> str:
+    """The path of a class without its private modules, such as "torchvision.transforms.v2.Resize"."""
+    parts = [part for part in kind.__module__.split(".") if not part.startswith("_")]
+    return ".".join([*dict.fromkeys(parts), kind.__qualname__])
 
 
-def lowering_of(framework: str, op_type: str) -> ForeignLowering | None:
-    return _LOWERINGS.get((framework, op_type))
+def _key(framework: str, op_type: str | type) -> tuple[str, str]:
+    if not isinstance(framework, str) or framework not in FRAMEWORKS:
+        raise ValueError(f"framework must be one of {FRAMEWORKS}, got {framework!r}")
+    if isinstance(op_type, type) and framework == TORCHVISION:
+        return framework, type_name(op_type)
+    if not isinstance(op_type, str) or not op_type:
+        raise TypeError(f"op_type must be the name of an operation, or for {TORCHVISION!r} a class; got {op_type!r}")
+    return framework, op_type
+
+
+def register_lowering(
+    framework: str, op_type: str | type, *, parse_params: ParseParams | None = None, replace: bool = False
+) -> Callable[[Lowering], Lowering]:
+    """A decorator: `from_onnx` ("onnx") or `accelerate` ("torchvision") builds that operation with this function.
+
+    The function gets `op`, which has the attributes, and `graph`, which has `input`, `add` and `set_outputs`.
+    `parse_params` maps the dict of attributes to another first. A type that has a lowering needs `replace=True`.
+
+    >>> class Mirror:
+    ...     def __call__(self, image):
+    ...         return image.flip(-1)
+    >>> @pixmill.register_lowering("torchvision", Mirror)
+    ... def mirror(op, graph):
+    ...     graph.set_outputs([graph.add("horizontal_flip", graph.input(0))])
+    >>> pixmill.accelerate(Mirror())(np.array([[1, 2, 3]], np.uint8))
+    array([[3, 2, 1]], dtype=uint8)
+    >>> pixmill.unregister_lowering("torchvision", Mirror)
+    """
+    key = _key(framework, op_type)
+    if parse_params is not None and not callable(parse_params):
+        raise TypeError(f"parse_params must be a function of the attributes, or None; got {parse_params!r}")
+
+    def register(lowering: Lowering) -> Lowering:
+        if not callable(lowering):
+            raise TypeError(f"a lowering must be a function of (op, graph), got {lowering!r}")
+        if not replace and (key in _REGISTERED or key in _OWN):
+            raise ValueError(f"{key[1]!r} of {framework!r} is already registered; pass replace=True to replace it")
+        _REGISTERED[key] = lowering, parse_params
+        return lowering
+
+    return register
+
+
+def unregister_lowering(framework: str, op_type: str | type) -> None:
+    """Remove what `register_lowering` registered. pixmill's own handling of the type, if it has any, applies again.
+
+    >>> @pixmill.register_lowering("onnx", "Relu")
+    ... def relu(op, graph):
+    ...     graph.set_outputs([graph.add("Clip", graph.input(0), min=0)])
+    >>> pixmill.unregister_lowering("onnx", "Relu")
+    """
+    key = _key(framework, op_type)
+    if _REGISTERED.pop(key, None) is None:
+        own = ", and pixmill's own can only be replaced" if key in _OWN else ""
+        raise ValueError(f"no lowering was registered for {key[1]!r} of {framework!r}{own}")
+
+
+def register_own(framework: str, op_type: str, lowering: ForeignLowering) -> None:
+    _OWN[framework, op_type] = lowering, None
+
+
+def lowerings_of(framework: str, names: Sequence[str]) -> list[tuple[str, Registration]]:
+    """Those under any of an operation's names, the one to try first first."""
+    return [
+        (name, table[framework, name]) for table in (_REGISTERED, _OWN) for name in names if (framework, name) in table
+    ]

@@ -22,6 +22,7 @@ LOWERINGS: dict[type, Callable[[Any, Region, Stages], Region]] = {}
 
 class Primitive(Pixels):
     __slots__ = ("source",)
+    source: Pixels
 
     def __init__(self, source: Pixels) -> None:
         self.source = source

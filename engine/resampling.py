@@ -11,7 +11,7 @@ from ..core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILL
 from ..core.arithmetic.geometry import resized_span
 from ..core.arithmetic.values import ROUND
 from ..core.containers import Container
-from ..core.dtypes import FLOAT32, FLOAT64, UINT8, real_dtype
+from ..core.dtypes import FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ..core.pixels import Constants, Pixels, check_fits_memory
 from ..core.roles import MASK
@@ -19,6 +19,8 @@ from ..cpu_kernels import alpha, window
 from ..cpu_kernels.resample_bytes import resample_bytes
 from ..cpu_kernels.resample_floats import resample_floats
 from ..cpu_kernels.taps import compute_taps
+from .files.drafts import drafted
+from .files.encoded import Encoded
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
 from .values import cast, normalized
 
@@ -29,6 +31,7 @@ _FILTERS = {
     "box": filters.BOX,
     "hamming": filters.HAMMING,
 }
+LARGE_NEAREST = 128  # torch has another routine for results whose sides add up to more, which rounds otherwise
 _taps_kernel = functools.cache(compute_taps.address)
 
 
@@ -73,6 +76,10 @@ def resampled(
     if kind is None or mode in UNBLENDABLE_MODES or container.role is MASK:
         as_pillow = mode is not None and container.role is not MASK  # a mask is the same in every container
         return Nearest(pixels, height, width, centred=as_pillow or interpolation == "nearest-exact")
+    if (mode is not None or antialias) and Encoded in (type(pixels), type(pixels.source)):
+        resize = functools.partial(resampled, container=container, interpolation=interpolation, antialias=True)
+        if draft := drafted(pixels, height, width, resize):
+            return draft
     if mode in STRAIGHT_ALPHA_MODES:
         return WeighByAlpha(_filtered(WeighByAlpha(pixels, True), height, width, kind, True), False)
     return _filtered(pixels, height, width, kind, antialias or mode is not None)
@@ -99,11 +106,15 @@ def _filtered_like_pillow(pixels: Pixels, height: int, width: int, kind: int) ->
     return pixels
 
 
+def check_filter_fits(kind: int, source: int, target: int) -> None:
+    size = 24 * (RADIUS[kind] * max(source, target) + 4 * target) * (1 + 8 / target)
+    check_fits_memory(int(size), f"the filter from {source} to {target} pixels")
+
+
 def _axis(self: Resample, source: int, target: int, start: int, count: int) -> tuple[tuple[Any, ...], int]:
     radius = RADIUS[self.kind]
     if source + target > 1 << 24:
-        size = 24 * (radius * max(source, target) + 4 * target) * (1 + 8 / target)
-        check_fits_memory(int(size), f"the filter from {source} to {target} pixels")
+        check_filter_fits(self.kind, source, target)
     skipped, length = resized_span(source, target, start, count, radius)
     return (self.kind, radius, self.antialias, self.rounding, source, target, start, skipped), length
 
@@ -118,22 +129,32 @@ def _resample(self: Resample, region: Region, stages: Stages) -> Region:
     return down[-1], across[-1], rows, columns
 
 
-@lowers(Nearest)
-def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
+def nearest_precision(dtype: DType, sides: int, offset: float) -> tuple[type, float]:
+    """The floats that a `Nearest` finds its scale in, and its detour, given the sum of the result's sides."""
+    large = sides > LARGE_NEAREST
+    return np.float64 if dtype is FLOAT64 and large else np.float32, offset if large else 0.0
+
+
+def nearest_axes(self: Nearest, region: Region) -> tuple[tuple[Any, ...], tuple[Any, ...], Region]:
+    """For the rows and the columns: the fields of a `NearestAxis`. Then the region that is read."""
     top, left, height, width = region
-    large = self.height + self.width > 128  # torch has another routine for these, which rounds otherwise
-    precision = np.float64 if self.dtype is FLOAT64 and large else np.float32
+    offset = 0.5 if self.centred else 0.0
+    precision, detour = nearest_precision(self.dtype, self.height + self.width, offset)
     y_scale, x_scale = (
         float(precision(source) / precision(target))
         for source, target in ((self.source.height, self.height), (self.source.width, self.width))
     )
     source_top, rows = resized_span(self.source.height, self.height, top, height, 0)
     source_left, columns = resized_span(self.source.width, self.width, left, width, 0)
-    offset = 0.5 if self.centred else 0.0
-    detour = offset if large else 0.0
-    fields = y_scale, top + offset, detour, source_top, x_scale, left + offset, detour, source_left
-    stages.append(window.nearest[self.dtype.bits,](self.channels, height, width, *fields))
-    return source_top, source_left, rows, columns
+    down, across = (y_scale, top + offset, detour, source_top), (x_scale, left + offset, detour, source_left)
+    return down, across, (source_top, source_left, rows, columns)
+
+
+@lowers(Nearest)
+def _nearest(self: Nearest, region: Region, stages: Stages) -> Region:
+    down, across, read = nearest_axes(self, region)
+    stages.append(window.nearest[self.dtype.bits,](self.channels, *region[2:], *down, *across))
+    return read
 
 
 @lowers_pointwise(WeighByAlpha)

@@ -22,7 +22,9 @@ from ..core.pixels import Constants, Memory, Pixels
 from ..cpu_kernels import route, stage
 from ..cpu_kernels.generator import STATE_SIZE
 from ..cpu_kernels.route import PAD, POINTWISE, RANDOM_BOX, RANDOM_CROP, Move
+from ..cpu_kernels.strided import Transfer
 from .evaluation import FEW_STAGES, room_for
+from .files.encoded import Encoded
 from .primitive import LOWERINGS, Primitive, Stages
 from .resampling import Resample
 from .tagged import TaggedArray, fill_constants
@@ -33,13 +35,36 @@ from .windows import Window
 _HEAD = route.Route.packing
 _HEAD_SIZE = _HEAD.size
 _WORDS_USED = struct.Struct("=40xq").unpack_from
+_READ_END = _HEAD_SIZE + Transfer.packing.size
+_read_place = struct.Struct(f"={_HEAD_SIZE + Transfer.fields['height'].offset}xqq40xq").unpack_from
+"""The height, width and origin in the first of the drawn stages."""
+_FILE_ROW = 1 << 32
+"""A file has no addresses yet. With this row stride from 0, the origin that is drawn spells a row and a column."""
 Fields = tuple[int, ...]
+Source = Memory | Encoded
 
 
-def source_fields(source: Memory) -> Fields | None:
+def source_fields(source: Source) -> Fields | None:
     """An image as the kernel takes it, or None if it does not."""
+    if isinstance(source, Encoded):
+        return None if source.file.draft else (source.height, source.width, 0, 0, 0, 0, _FILE_ROW, 1, 0)
     usable = source.channels and source.height and source.width and source.pixel_stride >= 0 and not source.batch
-    return (source.height, source.width, *strides_of(source)) if usable else None
+    return (source.height, source.width, *strides_of(source)) if usable and source.device is None else None
+
+
+def gpu_fields(source: Memory) -> Fields | None:
+    """The same for an image on a GPU. What is drawn for it is only ever scheduled there."""
+    strides = source.channel_stride, source.row_stride, source.pixel_stride
+    usable = source.channels and source.height and source.width
+    return (source.height, source.width, source.origin, 0, 0, *strides, 0) if usable else None
+
+
+def with_file_decoded(drawn: bytes, source: Encoded) -> bytes:
+    """Stages that were drawn for a file can run only after this, and while `source` holds its pixels."""
+    height, width, origin = _read_place(drawn)
+    read: Stages = []
+    lower_read(*source.holding((*divmod(origin, _FILE_ROW), height, width)), read)
+    return b"".join([drawn[:_HEAD_SIZE], *reversed(read), drawn[_READ_END:]])
 
 
 @functools.cache
@@ -145,7 +170,7 @@ class Route:
                 _advancing.words[used].random_(generator=generator)
         return drawn
 
-    def run(self, source: Memory, generator: torch.Generator) -> Any:
+    def run(self, source: Source, generator: torch.Generator) -> Any:
         """The caller's result, or None, with nothing drawn, if this image must take the ordinary way."""
         if self.may_be_a_view or source.channels * source.height * source.width >= 2 * SAMPLES_PER_THREAD:
             return None
@@ -153,6 +178,8 @@ class Route:
             ending, size = self.ending, self.size_of(drawn)
             if size != ending.size:
                 ending = self.ending = self.ending_for(*size)
+            if type(source) is Encoded:
+                drawn = with_file_decoded(drawn, source)
             result, origin, row_table = ending.allocate()
             stage.run(ending.finish(drawn, origin, row_table), 0, size[0])
             return source.container.finished(result) if self.inherits else result
@@ -162,9 +189,12 @@ class Route:
 class RouteBuilder:
     """Follows one image through a pipeline's steps. The sizes along the way mean nothing."""
 
-    def __init__(self, source: Memory) -> None:
+    def __init__(self, source: Source) -> None:
+        if isinstance(source, Encoded):
+            source = Memory(source.container, None, source.dtype, 0, (source.channels, 2, 2), (0, 0, 0))
         self.source = copy.copy(source)
         self.source.value = self.source.owner = None  # a route outlives the image that it was made from
+        self.source.device = None
         self.source.pixel_stride = abs(source.pixel_stride)
         self.source.container = source.container.without_metadata()
         self.image = TaggedArray(self.source, self.source.container)
@@ -195,7 +225,7 @@ class RouteBuilder:
         """Whether the image may still be the caller's own pixels, or a view of them."""
         pixels, container = self.image.pixels, self.image.container
         while pixels in self.moves_of:
-            pixels = pixels.source  # type: ignore[attr-defined]
+            pixels = pixels.source
         return pixels is self.source and type(container) is type(self.source.container)
 
     def route(self) -> Route:

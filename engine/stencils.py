@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arithmetic.values import ROUND
 from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType, real_dtype
 from ..core.pixels import Constants, Pixels
+from ..core.symbols import Symbol
 from ..cpu_kernels.blur import blur
 from ..cpu_kernels.sharpen import sharpen
 from ..cpu_kernels.target import REGISTER
@@ -64,7 +65,7 @@ def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y
 
 def sharpened(pixels: Pixels, colours: int, factor: float) -> Pixels:
     dtype = pixels.dtype
-    if pixels.height <= 2 or pixels.width <= 2:
+    if not isinstance(pixels.height + pixels.width, Symbol) and (pixels.height <= 2 or pixels.width <= 2):
         return pixels
     smoothing = 1 - min(factor, 1e30)  # finite in float32, so that it never makes a NaN
     return cast(
@@ -72,7 +73,7 @@ def sharpened(pixels: Pixels, colours: int, factor: float) -> Pixels:
     )
 
 
-def _with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: int) -> Region:
+def with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: int) -> Region:
     """What `region` reads. Its edges are the image's wherever the filter reaches past them."""
     top, left, height, width = region
     bottom, right = min(top + height + y_radius, source.height), min(left + width + x_radius, source.width)
@@ -83,7 +84,7 @@ def _with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: in
 @lowers(Blur)
 def _blur(self: Blur, region: Region, stages: Stages) -> Region:
     radii = len(self.y_weights.values) - 1, len(self.x_weights.values) - 1
-    read, real = _with_neighbours(self.source, region, *radii), UINT16 if self.dtype is UINT8 else self.dtype
+    read, real = with_neighbours(self.source, region, *radii), UINT16 if self.dtype is UINT8 else self.dtype
     fields = *radii, self.y_weights.address, self.x_weights.address
     pack = blur[self.dtype.name, real.name, real.itemsize, 4 * REGISTER // real.itemsize]
     stages.append(pack(self.channels, region[2], region[3], region[0] - read[0], region[1] - read[1], *fields))
@@ -92,7 +93,7 @@ def _blur(self: Blur, region: Region, stages: Stages) -> Region:
 
 @lowers(Sharpen)
 def _sharpen(self: Sharpen, region: Region, stages: Stages) -> Region:
-    read, name = _with_neighbours(self.source, region, 1, 1), self.dtype.name
+    read, name = with_neighbours(self.source, region, 1, 1), self.dtype.name
     pack = sharpen[
         name, "int16" if self.dtype is UINT8 else name, real_dtype(self.dtype).name, int(self.given.is_integer)
     ]

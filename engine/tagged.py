@@ -10,9 +10,11 @@ from ..core.arguments import MAX_SIDE
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
-from ..core.pixels import Constants, Pixels
+from ..core.pixels import Constants, Pixels, device_of
+from ..core.replacement import container_like, opened_like
+from ..core.symbols import Symbol
 from ..core.warps import Mapping
-from .evaluation import deliver, in_container
+from .evaluation import deliver, in_container, note_reading, uploaded
 from .resampling import resampled
 from .warping import warped
 from .windows import Window, inner_window
@@ -54,7 +56,20 @@ class TaggedArray:
         """Always a new array, so changing it cannot reach the caller's image."""
         if self.pixels.dtype.numpy is None:
             raise TypeError(f"NumPy has no {self.pixels.dtype}; convert the image with to_dtype first")
+        note_reading("np.asarray")
         return np.asarray(deliver(self.pixels, ArrayContainer(self.container.layout)), dtype)
+
+    def with_pixels(self, values: Any) -> "TaggedArray":
+        """A copy of `values` in place of this image: the caller gets it in the type that they gave.
+
+        `values` is an array or a tensor in this image's layout, with or without a channel axis, or a PIL image.
+        """
+        memory = opened_like(values, self.container.layout)
+        device = device_of(self.pixels)
+        container = container_like(self.container, memory)
+        return TaggedArray(
+            memory if device in (None, memory.device) else uploaded([(memory, None)], device)[0], container
+        )
 
     # The methods below are for pixmill's own functions, and trust their arguments.
 
@@ -77,7 +92,8 @@ class TaggedArray:
     ) -> "TaggedArray":
         """A rectangle that may reach outside the image."""
         pixels = self.pixels
-        if top >= 0 and left >= 0 and top + height <= pixels.height and left + width <= pixels.width:
+        is_known = not isinstance(pixels.height + pixels.width, Symbol)  # else one primitive must serve every size
+        if is_known and top >= 0 and left >= 0 and top + height <= pixels.height and left + width <= pixels.width:
             if height == pixels.height and width == pixels.width:
                 return self
             return TaggedArray(inner_window(pixels, top, left, height, width, 1, 1), self.container)
@@ -97,7 +113,7 @@ class TaggedArray:
 
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "TaggedArray":
         pixels = self.pixels
-        if height == pixels.height and width == pixels.width:
+        if not isinstance(pixels.height + pixels.width, Symbol) and height == pixels.height and width == pixels.width:
             return self
         return TaggedArray(resampled(pixels, self.container, height, width, interpolation, antialias), self.container)
 

@@ -1,7 +1,9 @@
 """Sharing a large job between threads, in a way that survives `fork`."""
 
+import contextlib
 import functools
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
@@ -30,28 +32,53 @@ def _holding(task: Callable[[], None], _buffers: object) -> None:
     task()
 
 
-def _thread_count(samples: int, parts: int) -> int:
+def thread_count(samples: int, parts: int) -> int:
     """Torch's thread count is the limit, so a DataLoader's workers use one each."""
     return max(min(torch.get_num_threads(), samples // SAMPLES_PER_THREAD, parts), 1)
 
 
-def _run_together(tasks: Sequence[Callable[[], None]], buffers: object) -> None:
+def run_together(tasks: Sequence[Callable[[], None]], buffers: object) -> None:
     futures = []
     for task in tasks[1:]:
         try:
-            futures.append(_pool().submit(_holding, task, buffers))
+            futures.append((_pool().submit(_holding, task, buffers), task))
         except RuntimeError:  # pools close when the main thread ends, though other threads may go on
             task()
     tasks[0]()
-    for future in futures:
-        future.result()
+    for future, task in futures:
+        if future.cancel():  # the pool's threads may all be busy with the tasks that this one is part of
+            task()
+        else:
+            future.result()
+
+
+def run_each(tasks: Sequence[Callable[[], object]]) -> None:
+    """Long tasks that release the GIL, each on the next free thread. The earliest task's error is raised."""
+    waiting = deque(enumerate(tasks))
+    errors: dict[int, Exception] = {}
+
+    def work() -> None:
+        with contextlib.suppress(IndexError):
+            while not errors:
+                index, task = waiting.popleft()
+                try:
+                    task()
+                except Exception as error:
+                    errors[index] = error
+
+    try:
+        run_together([work] * max(min(torch.get_num_threads(), len(tasks)), 1), None)
+    finally:
+        waiting.clear()  # after an interrupt
+    if errors:
+        raise errors[min(errors)]
 
 
 def run_rows(program: bytes, rows: int, samples: int, buffers: object) -> None:
     """One program, with a share of its rows for each thread."""
-    threads = _thread_count(samples, rows // (4 * stage.STRIP))
+    threads = thread_count(samples, rows // (4 * stage.STRIP))
     shares = pairwise(rows * part // threads for part in range(threads + 1))
-    _run_together([functools.partial(stage.run, program, *share) for share in shares], buffers)
+    run_together([functools.partial(stage.run, program, *share) for share in shares], buffers)
 
 
 def run_programs(blocks: list[np.ndarray], rows: int, samples: int, buffers: object) -> None:
@@ -65,7 +92,7 @@ def run_programs(blocks: list[np.ndarray], rows: int, samples: int, buffers: obj
     record, entry = many.Programs.packing.pack(*fields), many.entry()
 
     def task() -> None:
-        if entry(record):
-            raise stage.no_memory()
+        if failure := entry(record):
+            raise stage.error_of(failure)
 
-    _run_together([task] * _thread_count(samples, len(programs)), (buffers, blocks, programs, ticket))
+    run_together([task] * thread_count(samples, len(programs)), (buffers, blocks, programs, ticket))

@@ -33,6 +33,8 @@ def zeros(pixels: Pixels) -> Constants:
 
 def strides_of(memory: Memory, top: int = 0, left: int = 0) -> tuple[int, ...]:
     """The fields of a `Strides` record whose first pixel is (top, left)."""
+    if memory.device is not None:
+        raise ValueError(f"all inputs must be on one device, got one on the CPU and one on 'cuda:{memory.device}'")
     return (
         memory.origin + top * memory.row_stride + left * memory.pixel_stride,
         memory.row_table and memory.row_table + 8 * top,

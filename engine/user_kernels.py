@@ -2,11 +2,12 @@
 
 import inspect
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from ..core.roles import FOREIGN, ROLE_OF_TYPE
+from ..core.switches import switched
 
 KERNELS: dict[type, dict[Callable[..., Any], Callable[..., Any]]] = {}
 """For each class, the kernel that stands in for each function."""
@@ -19,14 +20,9 @@ class _Mode(threading.local):
 _mode = _Mode()
 
 
-@contextmanager
-def passing_through() -> Iterator[None]:
+def passing_through() -> AbstractContextManager[None]:
     """In a transform, a function that has no kernel for a user's class returns its input, where else it would raise."""
-    previous, _mode.passing_through = _mode.passing_through, True
-    try:
-        yield
-    finally:
-        _mode.passing_through = previous
+    return switched(_mode, "passing_through", True)
 
 
 def has_kernels(kind: type) -> bool:

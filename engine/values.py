@@ -11,6 +11,9 @@ from ..core.pixels import Constants, Pixels
 from ..cpu_kernels import casts
 from .primitive import Primitive, lowers_pointwise
 
+LEVELS_TO_UNIT = 3.0, 1 / 765
+"""The gains of a `Scale` that divides levels by 255, in float32, to the last bit."""
+
 
 class Cast(Primitive):
     """Integers wrap; floats that do not fit an integer dtype saturate. Half floats go to and from float32 only."""

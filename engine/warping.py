@@ -9,6 +9,7 @@ import torch
 
 from ..core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
 from ..core.arithmetic.values import ROUND, premultiplied
+from ..core.arithmetic.warps import AFFINE, DISPLACED, PERSPECTIVE
 from ..core.containers import Container
 from ..core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ..core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
@@ -21,7 +22,7 @@ from ..cpu_kernels.transpose import transpose
 from ..cpu_kernels.warp_cells import PACKED, RIM
 from ..cpu_kernels.warp_cubic import warp_cubic_bytes
 from ..cpu_kernels.warp_in_place import warp_in_place
-from ..cpu_kernels.warp_positions import AFFINE, DISPLACED, PERSPECTIVE, locate
+from ..cpu_kernels.warp_positions import locate
 from .primitive import Primitive, Region, Stages, lowers
 from .resampling import WeighByAlpha
 from .values import cast
@@ -175,7 +176,7 @@ def _span(self: Warp, region: Region, row: tuple[float, ...], size: int) -> tupl
     return low, max(min(int(middle + reach) + 1, size) - low, 1)
 
 
-def _axis(size: int, start: int, count: int, border: int, reach: float) -> tuple[float, ...]:
+def source_axis(size: int, start: int, count: int, border: int, reach: float) -> tuple[float, ...]:
     """The fields of a `SourceAxis` after its form."""
     if border == CONSTANT:
         return size / 2, start - reach, start + count - 1 + (reach or 1), 0, 0
@@ -188,6 +189,30 @@ def _field(self: Warp, field: np.ndarray, top: int, left: int) -> tuple[int, ...
     size, (row, pixel, plane), (columns, rows) = self.real.itemsize, field.strides, self.centres
     origin, plane = address_of(field) + top * row + left * pixel, plane // size if pixel == size else 0
     return origin, row, plane, columns.address + left * size, rows.address + top * size
+
+
+def mapping_form(self: Warp, region: Region) -> tuple[int, tuple[float, ...], float, float]:
+    """The kind of mapping, its eight coefficients, and the x and y that they take for the region's first pixel."""
+    top, left, mapping = region[0], region[1], self.mapping
+    if isinstance(mapping, Perspective):
+        return PERSPECTIVE, mapping.coefficients, left + 0.5, top + 0.5
+    kind, matrix = (AFFINE, (*mapping.matrix, 0, 0)) if isinstance(mapping, Affine) else (DISPLACED, (0,) * 8)
+    return kind, matrix, left + (1 - self.width) / 2, top + (1 - self.height) / 2
+
+
+def edge_rule(self: Warp, displaced: bool) -> tuple[int, float, float]:
+    """The border that taps outside follow, the bicubic's parameter, and how far past its last centres the image shows.
+
+    Pillow's bicubic stops hard at the edge.
+    """
+    border = self.border
+    if self.interpolation == "bicubic":
+        if displaced:
+            return border, _TORCH_CUBIC, 2.0
+        return EDGE if border == CONSTANT else border, _PILLOW_CUBIC, 0.5
+    if self.interpolation == HARD_BILINEAR and border == CONSTANT:
+        return EDGE, 0.0, 0.5
+    return border, 0.0, 0.0 if self.interpolation == "nearest" else 1.0
 
 
 @lowers(Transpose)
@@ -203,26 +228,13 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     top, left, height, width = region
     source, mapping, border = self.source, self.mapping, self.border
     source_top, source_left, rows, columns = 0, 0, source.height, source.width
-    first_x, first_y = left + (1 - self.width) / 2, top + (1 - self.height) / 2
-    field: tuple[int, ...] = (0,) * 5
-    if isinstance(mapping, Affine):
-        kind, matrix = AFFINE, (*mapping.matrix, 0, 0)
-        if border == CONSTANT and height * width < self.height * self.width:
-            between = _in_pixels(mapping, source)
-            source_left, columns = _span(self, region, between[:3], columns)
-            source_top, rows = _span(self, region, between[3:], rows)
-    elif isinstance(mapping, Perspective):
-        kind, matrix, first_x, first_y = PERSPECTIVE, mapping.coefficients, left + 0.5, top + 0.5
-    else:
-        kind, matrix, field = DISPLACED, (0,) * 8, _field(self, mapping.field, top, left)
-
-    # `reach` is how far past the outermost centres the image still shows. Pillow's bicubic stops hard at the edge.
-    rim, cubic, reach = border, 0.0, 0.0 if self.interpolation == "nearest" else 1.0
-    if self.interpolation == "bicubic":
-        cubic, reach = (_TORCH_CUBIC, 2.0) if kind == DISPLACED else (_PILLOW_CUBIC, 0.5)
-        rim = EDGE if border == CONSTANT and kind != DISPLACED else border
-    elif self.interpolation == HARD_BILINEAR and border == CONSTANT:
-        rim, reach = EDGE, 0.5
+    kind, matrix, first_x, first_y = mapping_form(self, region)
+    rim, cubic, reach = edge_rule(self, kind == DISPLACED)
+    field = _field(self, mapping.field, top, left) if isinstance(mapping, Displacement) else (0,) * 5
+    if isinstance(mapping, Affine) and border == CONSTANT and height * width < self.height * self.width:
+        between = _in_pixels(mapping, source)
+        source_left, columns = _span(self, region, between[:3], columns)
+        source_top, rows = _span(self, region, between[3:], rows)
 
     cell_pitch = (RIM + columns + PACKED + 15) & -16 | 16  # an odd count of lines spreads a column over the cache
     cells = cell_pitch * (rows + 2 * RIM)
@@ -240,9 +252,9 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
             *(self.channels, height, width, rim, self.fill.address),
             *(kind, self.interpolation == "nearest", border != CONSTANT, first_x, first_y),
             *matrix[:3],
-            *_axis(source.width, source_left, columns, border, reach),
+            *source_axis(source.width, source_left, columns, border, reach),
             *matrix[3:6],
-            *_axis(source.height, source_top, rows, border, reach),
+            *source_axis(source.height, source_top, rows, border, reach),
             *(*matrix[6:], 1, *field, cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
             *(locate_row, cubic, *addresses),
         )

@@ -5,6 +5,7 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 
 from ..core.interpolation import InterpolationMode
 from . import per_type
+from .blocks import depth_to_space, space_to_depth
 from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
 from .coordinates import (
@@ -22,6 +23,7 @@ from .multi_crop import five_crop, ten_crop
 from .per_type import *  # noqa: F403
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_image_size, get_num_channels, get_num_frames, get_size
+from .slicing import slice
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
 from .values import convert_image_dtype, normalize, to_dtype
 from .video import uniform_temporal_subsample
@@ -47,6 +49,7 @@ __all__ = [
     "convert_bounding_box_format",
     "convert_image_dtype",
     "crop",
+    "depth_to_space",
     "elastic",
     "elastic_transform",
     "equalize",
@@ -79,7 +82,9 @@ __all__ = [
     "rotate",
     "sanitize_bounding_boxes",
     "sanitize_keypoints",
+    "slice",
     "solarize",
+    "space_to_depth",
     "ten_crop",
     "to_dtype",
     "to_grayscale",

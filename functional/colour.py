@@ -13,18 +13,18 @@ from .modes import check_colours, grey_or_rgb, in_mode, with_colours_changed, wi
 from .tone import OutOfRange
 
 
-def _check_grey_or_rgb(name: str, colours: int) -> None:
+def check_grey_or_rgb(name: str, colours: int) -> None:
     if colours != 3 and colours != 1:
         raise OutOfRange(f"{name} needs an image of 1 or 3 channels, got {colours}")
 
 
 def _contrasted(pixels: Pixels, colours: int, factor: float) -> Pixels:
-    _check_grey_or_rgb("adjust_contrast", colours)
+    check_grey_or_rgb("adjust_contrast", colours)
     return toned(pixels, colours, CONTRAST, factor)
 
 
 def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: float = 0.0) -> Pixels:
-    _check_grey_or_rgb(name, colours)
+    check_grey_or_rgb(name, colours)
     return pixels if colours == 1 else mixed(pixels, kind, amount)
 
 

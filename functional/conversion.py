@@ -1,6 +1,5 @@
 """Moving an image to another container. Inside a pipeline this copies nothing: it decides what the last write fills."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -8,17 +7,12 @@ import torch
 
 from ..core.containers import tensor_container
 from ..core.dtypes import BOOL, BY_TORCH, FLOAT32, FLOAT64, INT16, UINT8, UINT16
-from ..core.pillow import MODES, PillowContainer
+from ..core.pillow import DEFAULT_MODES, MODES, PillowContainer
 from ..core.tensor_image import image_class
 from ..engine.border import adjust_input
 from ..engine.tagged import TaggedArray
-from ..engine.values import Scale, cast
+from ..engine.values import LEVELS_TO_UNIT, Scale, cast
 from .values import multiplied
-
-_DEFAULT_MODES = {
-    **{MODES[name]: name for name in ("L", "LA", "RGB", "RGBA", "I", "F")},
-    MODES["I;16"]: "I;16" if sys.byteorder == "little" else "I;16B",
-}
 
 
 def as_tensor(image: TaggedArray, kind: type) -> TaggedArray:
@@ -67,7 +61,7 @@ def to_tensor(inpt: Any) -> Any:
     if mode == "1":  # Pillow keeps whichever non-zero byte was drawn
         pixels = cast(cast(pixels, BOOL), dtype)
     elif pixels.dtype is UINT8 and dtype is FLOAT32:
-        pixels = Scale(cast(pixels, FLOAT32), (3.0, 1 / 765))
+        pixels = Scale(cast(pixels, FLOAT32), LEVELS_TO_UNIT)
     elif pixels.dtype is UINT8 or (pixels.dtype is UINT16 and mode is not None):
         pixels = cast(multiplied(cast(pixels, FLOAT64), 1 / pixels.dtype.white), dtype)
     return TaggedArray(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
@@ -102,4 +96,4 @@ def to_pil_image(pic: Any, mode: str | None = None) -> Any:
         raise TypeError(f"no PIL mode holds {pixels.channels} channels of dtype {pixels.dtype}")
     if mode is not None and mode not in fitting:
         raise ValueError(f"mode must be one of {fitting} for {pixels.channels} channels of {pic.dtype}, got {mode!r}")
-    return TaggedArray(pixels, PillowContainer(mode or _DEFAULT_MODES[MODES[fitting[0]]]))
+    return TaggedArray(pixels, PillowContainer(mode or DEFAULT_MODES[MODES[fitting[0]]]))

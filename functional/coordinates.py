@@ -92,7 +92,8 @@ def clamp_keypoints(inpt: Any, canvas_size: Sequence[int] | None = None) -> Any:
 
 
 def _sanitized(inpt: Any, held: Any, valid: np.ndarray) -> tuple[Any, Any]:
-    flags = torch.from_numpy(np.asarray(valid)) if isinstance(held.dtype, torch.dtype) else valid
+    data = held.container.data
+    flags = torch.from_numpy(np.asarray(valid)).to(data.device) if isinstance(data, torch.Tensor) else valid
     return like_input(inpt, held._with(held.values[valid])), flags
 
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from typing import Any
 
 import PIL.Image
@@ -12,10 +13,11 @@ from ..core.containers import ArrayContainer, open_array, open_tensor
 from ..core.dtypes import FLOAT32, FLOAT64, INT32, UINT8
 from ..core.layouts import layout_for
 from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
+from ..core.pixels import device_of, lengths_of
 from ..core.roles import MASK
 from ..engine.border import adjust_input, tag
 from ..engine.combine import AddNoise
-from ..engine.evaluation import deliver
+from ..engine.evaluation import deliver, downloaded, note_reading, uploaded
 from ..engine.tagged import TaggedArray
 from ..engine.values import cast
 from .modes import has_alpha
@@ -44,12 +46,13 @@ def gaussian_noise(
     array([[ 25, 255]], dtype=uint8)
     """
     mean, sigma = arguments.number("mean", mean), arguments.number("sigma", sigma, 0)
+    arguments.generator(generator)
     pixels, container, clip = inpt.pixels, inpt.container, arguments.flag("clip", clip)
     dtype, levels = pixels.dtype, pixels.dtype is UINT8
     if not (levels or dtype.is_float) or container.role is MASK or container.mode in UNBLENDABLE_MODES:
         raise ValueError(f"gaussian_noise needs an image of uint8 or float intensities, got {_described(inpt)}")
     working, white = FLOAT64 if dtype is FLOAT64 else FLOAT32, dtype.white
-    shape = *pixels.batch, pixels.channels, pixels.height, pixels.width
+    shape = lengths_of(pixels)
     noise = torch.randn(shape, dtype=torch.float32 if levels else dtype.torch, device="cpu", generator=generator)
     bounds = (0, white) if clip else (-math.inf, math.inf)
     colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
@@ -85,6 +88,11 @@ def jpeg(image: Any, quality: int) -> Any:
         raise ValueError(f"a JPEG image has at most {_JPEG_MAX_SIDE} pixels a side, got {image._size()}")
     if 0 in image.shape:
         return image
+    if (device := device_of(pixels)) is not None:
+        warnings.warn("jpeg's codec runs on the CPU, so the image is copied from the GPU and back", stacklevel=3)
+        result = jpeg(TaggedArray(downloaded(pixels, container), container), quality)
+        return TaggedArray(uploaded([(result.pixels, container)], device)[0], container)
+    note_reading("JPEG")
     if pixels.batch:
         batch = deliver(pixels, ArrayContainer(layout_for(len(pixels.batch) + 3, "HWC")))
         for each in batch.reshape(-1, *batch.shape[-3:]):

@@ -9,7 +9,7 @@ import torch
 from ..core import arguments
 from ..core.arguments import integer
 from ..core.containers import open_tensor
-from ..core.dtypes import DType
+from ..core.dtypes import DType, dtype_of
 from ..core.pixels import Memory, Pixels
 from ..core.roles import MASK
 from ..engine.border import adjust_input
@@ -53,7 +53,8 @@ def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
 def _patch(v: Any, pixels: Pixels, mode: str | None, rows: int, columns: int, copy: bool) -> Memory:
     dtype, channels = pixels.dtype, pixels.channels
     if isinstance(v, np.ndarray) and v.ndim > 1:
-        v = torch.from_numpy(np.array(np.moveaxis(v, -1, -3) if v.ndim > 2 else v, v.dtype.newbyteorder("=")))
+        native = dtype_of(v.dtype.newbyteorder("="), "v's dtype").numpy
+        v = torch.from_numpy(np.array(np.moveaxis(v, -1, -3) if v.ndim > 2 else v, native))
     if not isinstance(v, torch.Tensor):
         colour = _colour(arguments.fill_values(v, "v"), channels, dtype, mode)
         return Memory(None, colour, dtype, colour.data_ptr(), (channels, rows, 1), (dtype.itemsize, 0, 0))

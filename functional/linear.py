@@ -5,8 +5,9 @@ from typing import Any
 import torch
 
 from ..core.containers import open_tensor, tensor_container
+from ..core.pixels import device_of
 from ..engine.border import adjust_input
-from ..engine.evaluation import deliver
+from ..engine.evaluation import deliver, note_reading
 from ..engine.tagged import TaggedArray
 
 
@@ -21,11 +22,14 @@ def linear_transformation(inpt: Any, matrix: torch.Tensor, mean: torch.Tensor) -
             f"transformation_matrix needs images of {len(matrix)} samples, "
             f"got {pixels.channels} x {pixels.height} x {pixels.width}"
         )
-    if not mean.is_cpu:
+    device = device_of(pixels)
+    if device is None and not mean.is_cpu:
         raise ValueError(f"mean_vector must be on the image's device, the CPU; got device '{mean.device}'")
+    note_reading("LinearTransformation")
     images = deliver(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
-    centred = images.flatten(-3) - mean
-    result = open_tensor((centred @ matrix.to(centred.dtype)).view(images.shape), None)
+    centred = images.flatten(-3) - mean.to(images.device)
+    result = open_tensor((centred @ matrix.to(centred)).view(images.shape), None)
+    result.device = device
     if container.native_dtype(result.dtype) is None:
         raise TypeError(f"a NumPy array cannot hold the {result.dtype} result of LinearTransformation")
     return TaggedArray(result, container)

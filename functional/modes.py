@@ -8,7 +8,7 @@ import PIL.Image
 
 from ..core.arithmetic.colour import SOLARIZE
 from ..core.dtypes import BOOL, FLOAT32, UINT8, UINT16
-from ..core.pillow import PillowContainer
+from ..core.pillow import DEFAULT_MODES, Mode, PillowContainer
 from ..core.pixels import Pixels
 from ..core.roles import MASK
 from ..engine.border import tag
@@ -96,3 +96,14 @@ def in_mode(image: TaggedArray, pixels: Pixels, mode: str) -> TaggedArray:
     like = PIL.Image.Image()
     like.info = {key: value for key, value in getattr(container.like, "info", {}).items() if key not in _TIED_TO_MODE}
     return TaggedArray(pixels, PillowContainer(mode, like))
+
+
+def with_other_channels(image: TaggedArray, pixels: Pixels) -> TaggedArray:
+    """`pixels` in the container of `image`. A PIL image gets the usual mode for their number of channels."""
+    mode = image.container.mode
+    if mode is None or pixels.channels == image.pixels.channels:
+        return image._with(pixels)
+    held = Mode(pixels.dtype, pixels.channels)
+    if mode in _NEED_RGB_FIRST or held not in DEFAULT_MODES:
+        raise TypeError(f"no PIL mode holds {pixels.channels} channels made from mode {mode!r}; apply ToImage first")
+    return in_mode(image, pixels, DEFAULT_MODES[held])

@@ -10,7 +10,7 @@ from ..engine.border import adjust_input
 from .windows import center_crop
 
 
-def _five(inpt: Any, size: Any) -> tuple[Any, ...]:
+def corners_and_centre(inpt: Any, size: Any) -> tuple[Any, ...]:
     (height, width), (rows, columns) = inpt._size(), arguments.height_and_width("size", size)
     if inpt.container.role is MASK:
         raise TypeError("five_crop and ten_crop need an image, got a mask")
@@ -27,7 +27,7 @@ def five_crop(inpt: Any, size: int | Sequence[int]) -> tuple[Any, ...]:
     >>> [crop.item() for crop in F.five_crop(np.arange(9).reshape(3, 3), 1)]
     [0, 2, 6, 8, 4]
     """
-    return _five(inpt._computed(), size)
+    return corners_and_centre(inpt._computed(), size)
 
 
 @adjust_input
@@ -39,7 +39,7 @@ def ten_crop(inpt: Any, size: int | Sequence[int], vertical_flip: bool = False) 
     """
     steps = (-1, 1) if arguments.flag("vertical_flip", vertical_flip) else (1, -1)
     inpt = inpt._computed()
-    crops, mirrored = _five(inpt, size), inpt._flipped(*steps)
+    crops, mirrored = corners_and_centre(inpt, size), inpt._flipped(*steps)
     if inpt.container.mode is None and 5 * math.prod(crops[0]._size()) > math.prod(inpt._size()):
         mirrored = mirrored._computed()  # five views of one flip are less work than five flips
-    return crops + _five(mirrored, size)
+    return crops + corners_and_centre(mirrored, size)

@@ -147,6 +147,12 @@ def _normalized(pixels: Pixels, mean: Any, std: Any) -> Pixels:
     return pixels
 
 
+def check_floats(name: str, image: TaggedArray) -> None:
+    if not image.pixels.dtype.is_float or image.container.role is MASK:
+        given = "a mask" if image.container.role is MASK else f"dtype {image.pixels.dtype}"
+        raise TypeError(f"{name} needs a float image, got {given}; apply ToDtype(torch.float32, scale=True) first")
+
+
 @adjust_input
 def normalize(inpt: Any, mean: Sequence[float], std: Sequence[float], inplace: bool = False) -> Any:
     """(x - mean) / std for each channel of a float image. A grey image grows to as many channels as `mean` has.
@@ -156,8 +162,6 @@ def normalize(inpt: Any, mean: Sequence[float], std: Sequence[float], inplace: b
     """
     if inpt.container.mode is not None:
         raise TypeError("no PIL mode can hold a normalised image; apply ToImage and ToDtype(torch.float32) first")
-    if not inpt.pixels.dtype.is_float or inpt.container.role is MASK:
-        given = "a mask" if inpt.container.role is MASK else f"dtype {inpt.pixels.dtype}"
-        raise TypeError(f"normalize needs a float image, got {given}; apply ToDtype(torch.float32, scale=True) first")
+    check_floats("normalize", inpt)
     result = inpt._with(_normalized(inpt.pixels, mean, std))
     return overwrite(inpt, result) if inplace is not False and arguments.flag("inplace", inplace) else result

@@ -10,6 +10,8 @@ from ..engine.border import adjust_input
 from ..engine.evaluation import in_memory
 from .size import get_num_frames
 
+MOST_FRAMES = 1 << 24
+
 
 @adjust_input
 def uniform_temporal_subsample(inpt: Any, num_samples: int) -> Any:
@@ -18,7 +20,7 @@ def uniform_temporal_subsample(inpt: Any, num_samples: int) -> Any:
     >>> F.uniform_temporal_subsample(torch.arange(10).reshape(10, 1, 1, 1), 4).flatten()
     tensor([0, 3, 6, 9])
     """
-    frames, count = get_num_frames(inpt), integer("num_samples", num_samples, 0)
+    frames, count = get_num_frames(inpt), integer("num_samples", num_samples, 0, MOST_FRAMES)
     if count and not frames:
         raise ValueError(f"a video needs at least one frame to sample from, got shape {inpt.shape}")
     indices = torch.linspace(0, frames - 1, count, device="cpu").long().clamp_(max=frames - 1).tolist()

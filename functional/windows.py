@@ -46,11 +46,13 @@ def pad(inpt: Any, padding: int | Sequence[int], fill: Fill = None, padding_mode
     left, top, right, bottom = arguments.left_top_right_bottom(padding)
     border, values = arguments.border(padding_mode), arguments.fill_values(fill)
     height, width = inpt._size()
-    if min(left, top, right, bottom) < 0:
-        rows, columns = height + min(top, 0) + min(bottom, 0), width + min(left, 0) + min(right, 0)
-        if min(height + top + bottom, width + left + right) < 1 or (border == SYMMETRIC and min(rows, columns) < 1):
-            raise ValueError(f"padding {padding} leaves nothing of an image of {height} x {width} pixels")
+    if left < 0 or top < 0 or right < 0 or bottom < 0:
+        rows, columns = height + top + bottom, width + left + right
         if border == SYMMETRIC:  # this mode alone mirrors what is left after the cut
+            rows, columns = height + min(top, 0) + min(bottom, 0), width + min(left, 0) + min(right, 0)
+        if rows < 1 or columns < 1:
+            raise ValueError(f"padding {padding} leaves nothing of an image of {height} x {width} pixels")
+        if border == SYMMETRIC:
             inpt = inpt._window(max(-top, 0), max(-left, 0), rows, columns)
             return pad(inpt, [max(amount, 0) for amount in (left, top, right, bottom)], None, padding_mode)
     return inpt._window(

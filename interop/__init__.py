@@ -1,7 +1,10 @@
-"""Other people's worlds: torchvision and timm pipelines, and files."""
+"""Other people's worlds: torchvision and timm pipelines, ONNX, and files."""
 
 from . import timm_lowerings, torchvision_lowerings  # noqa: F401  (they fill the registry)
 from .acceleration import accelerate
+from .export.model import to_onnx
+from .image_files import open_image
+from .onnx_reading import from_onnx
 from .saving import load, save
 
-__all__ = ["accelerate", "load", "save"]
+__all__ = ["accelerate", "from_onnx", "load", "open_image", "save", "to_onnx"]

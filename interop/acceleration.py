@@ -2,25 +2,26 @@
 
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from ..engine.foreign import lowering_of
+from ..core.arguments import check_pipeline
+from ..core.errors import InvalidArgument
+from ..engine.foreign import TORCHVISION, lowerings_of, type_name
 from ..transforms.base import Transform
 from ..transforms.containers import Compose, Container
-
-FRAMEWORK = "torchvision"
+from .graphs.building import Builder, Operation
+from .graphs.nodes import Network, Value
+from .graphs.steps import as_transform
 
 _INERT = {"__init__", "__repr__", "__str__", "describe", "extra_repr"}
 """Methods that a subclass may replace and still behave as its base does."""
 
 
-def type_name(kind: type) -> str:
-    """The path of a class without its private modules, such as "torchvision.transforms.v2.Resize"."""
-    parts = [part for part in kind.__module__.split(".") if not part.startswith("_")]
-    return ".".join([*dict.fromkeys(parts), kind.__qualname__])
+class LoweringFailed(InvalidArgument):
+    """A user's lowering is at fault. The lowering of a container around its step must not hide that."""
 
 
 def _replaces_behaviour(namespace: dict[str, Any], base: type) -> bool:
@@ -33,22 +34,44 @@ def _replaces_behaviour(namespace: dict[str, Any], base: type) -> bool:
     return False
 
 
+def _attributes(step: Any) -> dict[str, Any]:
+    names = [*getattr(step, "__dict__", ()), *getattr(type(step), "__slots__", ())]
+    if isinstance(step, torch.nn.Module):
+        names = [name for name in (*names, *step._buffers, *step._parameters, *step._modules) if name != "training"]
+    return {name: getattr(step, name) for name in names if not name.startswith("_") and hasattr(step, name)}
+
+
+def _behaves_as(step: Any, subclasses: Sequence[type], base: type) -> bool:
+    state = getattr(step, "__dict__", {})
+    own = {name: value for name, value in state.items() if not hasattr(torch.nn.Module, name)}
+    methods = {name: value for name, value in state.items() if callable(value)}
+    return not any(_replaces_behaviour(names, base) for names in (own, methods, *map(vars, subclasses)))  # type: ignore[arg-type]
+
+
 def _lowered(step: Any) -> Any:
     """Our equivalent, or None."""
     if isinstance(step, torch.nn.Module) and (step._forward_hooks or step._forward_pre_hooks):
         return None
     lineage = type(step).__mro__
     for depth, base in enumerate(lineage):
-        if (lowering := lowering_of(FRAMEWORK, type_name(base))) is not None:
-            own = {name: value for name, value in vars(step).items() if not hasattr(torch.nn.Module, name)}
-            methods = {name: value for name, value in vars(step).items() if callable(value)}
-            if any(_replaces_behaviour(names, base) for names in (own, methods, *map(vars, lineage[:depth]))):  # type: ignore[arg-type]
-                return None
-            try:
-                return lowering(step)
-            except (AttributeError, TypeError, ValueError):  # another version's attributes, or arguments that we refuse
-                return None
+        names = list(dict.fromkeys([type_name(base), f"{base.__module__}.{base.__qualname__}", base.__name__]))
+        if lowerings_of(TORCHVISION, names):
+            return _subgraph(step, names) if _behaves_as(step, lineage[:depth], base) else None
     return None
+
+
+def _subgraph(step: Any, names: Sequence[str]) -> Transform | None:
+    builder = Builder(TORCHVISION, {})
+    builder.original_type, image = names[0], builder.value()
+    try:
+        outputs = builder.lowered(Operation(names[0], _attributes(step), [image], None, step), names)
+        if outputs is not None and not all(isinstance(output, Value) for output in outputs):
+            raise ValueError("its outputs must come from the image, got a constant")
+    except LoweringFailed:
+        raise
+    except (AttributeError, TypeError, ValueError) as error:
+        raise LoweringFailed(f"cannot lower {names[0]}: {error}") from error
+    return outputs and as_transform(type(step).__name__, Network([image], builder.nodes, outputs))  # type: ignore[return-value]
 
 
 def accelerated(step: Any) -> Any:
@@ -75,8 +98,7 @@ def accelerate(pipeline: Callable[..., Any]) -> Transform:
         RandomHorizontalFlip(p=0.5)
     )
     """
-    if not callable(pipeline) or isinstance(pipeline, type):
-        raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
+    check_pipeline(pipeline)
     if isinstance(pipeline, functools.partial) and isinstance(pipeline.func, type):
         raise TypeError(f"pipeline must be a transform, got what makes a {pipeline.func.__name__}: call it first")
     result = accelerated(pipeline)

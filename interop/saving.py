@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import transforms
+from ..core.arguments import file_path
 from ..transforms.base import Transform
 from ..transforms.json_values import check_format, from_json, to_json
 from ..transforms.sample import step_name
@@ -89,7 +90,7 @@ def save(pipeline: Transform, path: str | os.PathLike[str]) -> None:
     CenterCrop(size=(8, 8))
     """
     document = {"format": FORMAT, "version": VERSION, "pipeline": _step_to_json(pipeline)}
-    _write_atomically(Path(path).resolve(), json.dumps(document, indent=2, allow_nan=False) + "\n")
+    _write_atomically(file_path("path", path).resolve(), json.dumps(document, indent=2, allow_nan=False) + "\n")
 
 
 def load(path: str | os.PathLike[str]) -> Transform:
@@ -101,8 +102,9 @@ def load(path: str | os.PathLike[str]) -> Transform:
     ...     pixmill.load(pathlib.Path(folder, "eval.json"))(torch.zeros(3, 20, 30)).shape
     torch.Size([3, 8, 8])
     """
+    path = file_path("path", path)
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(path.read_bytes())
         check_format(document, FORMAT, VERSION, "a saved pipeline")
         if not isinstance(document.get("pipeline"), dict):
             raise ValueError(f'"pipeline" must be a step, got {document.get("pipeline")!r:.60}')

@@ -1,16 +1,14 @@
 """What replaces each of timm's steps."""
 
-import functools
 import sys
 from typing import Any
 
 from .. import transforms as T
-from ..engine.foreign import ForeignLowering, register
 from ..transforms.base import Transform
 from . import timm_steps
-from .acceleration import FRAMEWORK, accelerated
+from .acceleration import accelerated
 from .timm_policies import TimmAugMix, TimmAutoAugment, TimmOperation, TimmRandAugment
-from .torchvision_lowerings import chain, rebuilt_as
+from .torchvision_lowerings import Replacement, chain, rebuilt_as, register_step
 
 
 def _is_timms(function: Any) -> bool:
@@ -48,8 +46,8 @@ _SAME_ARGUMENTS: dict[str, type[Transform]] = {
     "ResizeKeepRatio": timm_steps.TimmResizeKeepRatio,
     "TrimBorder": timm_steps.TimmTrimBorder,
 }
-_LOWERINGS: dict[str, ForeignLowering] = {
-    **{f"transforms.{name}": functools.partial(rebuilt_as, kind) for name, kind in _SAME_ARGUMENTS.items()},
+_LOWERINGS: dict[str, Replacement] = {
+    **{f"transforms.{name}": kind for name, kind in _SAME_ARGUMENTS.items()},
     "transforms.ToTensor": lambda step: T.Compose([T.PILToTensor(), T.ToDtype(step.dtype)]),
     "random_erasing.RandomErasing": _erasing,
     "auto_augment.AugmentOp": _operation,
@@ -62,4 +60,4 @@ _LOWERINGS: dict[str, ForeignLowering] = {
     ),
 }
 for _name, _lowering in _LOWERINGS.items():
-    register(FRAMEWORK, f"timm.data.{_name}", _lowering)
+    register_step(f"timm.data.{_name}", _lowering)

@@ -130,7 +130,7 @@ class TimmOperation(OnePicture):
     def transform(self, inpt: Any, params: Params) -> Any:
         if inpt.pixels.dtype is not UINT8:
             raise TypeError(f"timm's {self.name} needs an image of 8-bit levels, got dtype {inpt.pixels.dtype}")
-        load_kernels(UINT8, inpt.pixels.channels, "bicubic")
+        load_kernels(inpt.pixels, "bicubic")
         if self.name in _EFFECTS:
             return _EFFECTS[self.name][1](inpt, params["amount"])
         matrix = _WARPS[self.name][1](params["amount"], *inpt._size())

@@ -1,18 +1,20 @@
 """What replaces each of torchvision's steps and presets."""
 
-import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 
 from .. import transforms as T
-from ..engine.foreign import ForeignLowering, register
+from ..engine.foreign import TORCHVISION, register_own
 from ..transforms.base import Transform
 from ..transforms.containers import Container
 from ..transforms.learned_policies import SUB_POLICIES
 from . import v1_steps
-from .acceleration import FRAMEWORK, accelerated
+from .acceleration import LoweringFailed, accelerated
+
+Replacement = type[Transform] | Callable[[Any], Transform | None]
+"""A class of ours that takes the step's arguments, or a function of the step that gives None if it must stay."""
 
 
 def chain(steps: Iterable[Any]) -> Transform:
@@ -29,6 +31,22 @@ def rebuilt_as(kind: type[Transform], step: Any) -> Transform | None:
         table = step.policies if hasattr(step, "policies") else step._policies
         return ours if table == SUB_POLICIES[ours.policy] else None
     return ours
+
+
+def register_step(name: str, replacement: Replacement) -> None:
+    def lowering(op: Any, graph: Any) -> Any:
+        if op.source is None:  # another lowering asks for it, with arguments of its own
+            ours = replacement(**op.attributes) if isinstance(replacement, type) else replacement(op)
+        else:
+            try:
+                ours = rebuilt_as(replacement, op.source) if isinstance(replacement, type) else replacement(op.source)
+            except LoweringFailed:
+                raise
+            except (AttributeError, TypeError, ValueError):  # another version's attributes, or arguments that we refuse
+                return NotImplemented
+        return NotImplemented if ours is None else graph.set_outputs([graph.add(ours, graph.input(0))])
+
+    register_own(TORCHVISION, name, lowering)
 
 
 def _preset(*geometry: Transform, like: Any = None) -> T.Compose:
@@ -50,12 +68,9 @@ del _CLASSES["Transform"], _CLASSES["Lambda"]
 _V1_CLASSES = _CLASSES | {name[2:]: kind for name, kind in vars(v1_steps).items() if name.startswith("V1")}
 _V1_POLICIES = ("AugMix", "AutoAugment", "RandAugment", "TrivialAugmentWide")
 
-_LOWERINGS: dict[str, ForeignLowering] = {
-    **{_V2 + name: functools.partial(rebuilt_as, kind) for name, kind in _CLASSES.items()},
-    **{
-        _V1 + ("autoaugment." if name in _V1_POLICIES else "") + name: functools.partial(rebuilt_as, kind)
-        for name, kind in _V1_CLASSES.items()
-    },
+_LOWERINGS: dict[str, Replacement] = {
+    **{_V2 + name: kind for name, kind in _CLASSES.items()},
+    **{_V1 + ("autoaugment." if name in _V1_POLICIES else "") + name: kind for name, kind in _V1_CLASSES.items()},
     _V1 + "Compose": lambda step: chain(step.transforms),
     _V1 + "ImageClassification": _classification,
     _V1 + "ObjectDetection": lambda preset: _preset(),
@@ -65,4 +80,4 @@ _LOWERINGS: dict[str, ForeignLowering] = {
     "torch.nn.modules.linear.Identity": lambda step: T.Identity(),
 }
 for _name, _lowering in _LOWERINGS.items():
-    register(FRAMEWORK, _name, _lowering)
+    register_step(_name, _lowering)

@@ -3,6 +3,7 @@
 from .. import functional
 from ..core.interpolation import InterpolationMode
 from .base import Transform
+from .blocks import DepthToSpace, SpaceToDepth
 from .branching import MultiView, RandomApply, RandomChoice, RandomOrder
 from .colour import (
     RGB,
@@ -59,6 +60,7 @@ __all__ = [
     "ConvertBoundingBoxFormat",
     "ConvertImageDtype",
     "CutMix",
+    "DepthToSpace",
     "ElasticTransform",
     "FiveCrop",
     "GaussianBlur",
@@ -105,6 +107,7 @@ __all__ = [
     "SanitizeKeyPoints",
     "ScaleJitter",
     "SetClampingMode",
+    "SpaceToDepth",
     "TenCrop",
     "ToDtype",
     "ToImage",

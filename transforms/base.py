@@ -11,16 +11,26 @@ import torch
 from ..core.arguments import check_device, probability
 from ..core.layouts import check_layout
 from ..core.roles import FOREIGN, GEOMETRY, PICTURES
-from ..engine.border import tagged, with_keywords
+from ..engine.border import tagged, takes_tagged_arrays, with_keywords
+from ..engine.tracking import Tracked
 from ..engine.user_kernels import KERNELS, has_kernels, passing_through
 from . import draws
+from .markup import pipeline_html
 from .recording import Player, Record, Recorder
 from .rehearsal import rehearse
 from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
 
-_PACKAGE = __name__.partition(".")[0] + "."
+PACKAGE = __name__.partition(".")[0] + "."
 _HOOKS = ("check_inputs", "make_params", "transform", "_transformed_types")
 _CALLS = ("forward", "__call__")
+
+
+def set_placement(step: "Transform", layout: str | None, device: Any) -> None:
+    if layout is not None:
+        step.layout = check_layout(layout)
+    if device is not None:
+        check_device(device)
+        step.device = str(device)
 
 
 def _taking_placement(init: Callable[..., None]) -> Callable[..., None]:
@@ -29,11 +39,7 @@ def _taking_placement(init: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(init)
     def placed(self: "Transform", *args: Any, layout: str | None = None, device: Any = None, **kwargs: Any) -> None:
         init(self, *args, **kwargs)
-        if layout is not None:
-            self.layout = check_layout(layout)
-        if device is not None:
-            check_device(device)
-            self.device = str(device)
+        set_placement(self, layout, device)
 
     placed.__signature__ = with_keywords(inspect.signature(init), "layout", "device")  # type: ignore[attr-defined]
     return placed
@@ -75,14 +81,15 @@ class Transform(torch.nn.Module):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        theirs = [base for base in cls.__mro__ if not base.__module__.startswith((_PACKAGE, "torch.", "builtins"))]
+        theirs = [base for base in cls.__mro__ if not base.__module__.startswith((PACKAGE, "torch.", "builtins"))]
         cls._lazy = not any(name in vars(base) for base in theirs for name in _HOOKS)
         cls._called_as_usual = not any(name in vars(base) for base in theirs for name in _CALLS)
-        if not cls._called_as_usual and cls.__call__.__module__.startswith((_PACKAGE, "torch.")):
+        if not cls._called_as_usual and cls.__call__.__module__.startswith((PACKAGE, "torch.")):
             takes_generator = "generator" in inspect.signature(cls.forward).parameters
             cls.__call__ = torch.nn.Module.__call__ if takes_generator else _call_with_generator  # type: ignore[method-assign]
-        if not theirs and "__init__" in vars(cls):
-            cls.__init__ = _taking_placement(cls.__init__)  # type: ignore[method-assign]
+        if not theirs and "__init__" in vars(cls) and "device" not in inspect.signature(cls.__init__).parameters:
+            # Jedi would take an assignment for every class's constructor, and show no signature.
+            setattr(cls, "__init__", _taking_placement(cls.__init__))  # noqa: B010
 
     @_taking_placement
     def __init__(self) -> None:
@@ -101,12 +108,14 @@ class Transform(torch.nn.Module):
 
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
         """Transform an image or a sample. With `generator`, draw from that and leave torch's global one alone."""
-        sample = Sample(inputs, self.layout if layout is None else check_layout(layout))
+        sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
         if generator is None:
             self._run(sample)
         else:
             with draws.drawing_from(generator):
                 self._run(sample)
+        if type(inputs[0]) is Tracked and not sample.spread:  # in an operator's kernel, with whose work this fuses
+            return sample.assembled()
         return sample.value()
 
     def record(
@@ -131,14 +140,14 @@ class Transform(torch.nn.Module):
         True
         """
         player = Player(params)
-        with draws.drawing_from(torch.Generator()):
+        with draws.drawing_from(torch.Generator()), player.naming_its_entry():
             result = self._run_for(player, inputs, layout)
         player.check_finished()
         return result
 
     def _run_for(self, listener: Listener, inputs: tuple[Any, ...], layout: str | None) -> Any:
         with listening(listener):
-            sample = Sample(inputs, self.layout if layout is None else check_layout(layout))
+            sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
             if layout is not None and self._called_as_usual:  # the call's layout wins over the step's
                 self._run(sample)
             else:
@@ -198,7 +207,7 @@ class Transform(torch.nn.Module):
     def _run_on_real_objects(self, sample: Sample) -> None:
         sample.compute()
         self.check_inputs(sample.leaves)
-        if type(self).transform.__module__.startswith(_PACKAGE):
+        if type(self).transform.__module__.startswith(PACKAGE):
             places = [i for i in sample.candidates() if role_of(sample.leaves[i]) in self._roles]
         else:
             places = sample.candidates_of_any_rank()
@@ -222,6 +231,9 @@ class Transform(torch.nn.Module):
             if name[0] != "_" and name not in ("training", "transforms") and isinstance(value, shown)
         )
 
+    def _repr_html_(self) -> str:
+        return pipeline_html(self)
+
     def __prepare_scriptable__(self) -> None:
         raise RuntimeError(f"pixmill's {type(self).__name__} does not support TorchScript")
 
@@ -244,10 +256,15 @@ class RandomlyApplied(Transform):
 def run_step(step: Any, sample: Sample) -> None:
     """Run a container's step: inside the sample's pass if it is ours and nobody hooks its calls, else by calling it."""
     if isinstance(step, Transform) and step._called_as_usual and not (step._forward_hooks or step._forward_pre_hooks):
-        if step.layout is None or step.layout == sample.layout:
+        if step.device is not None and step.device != sample.device:
+            with sample.running_on(step.device):
+                run_step(step, sample)
+        elif step.layout is None or step.layout == sample.layout:
             step._run(sample)
         else:
             with sample.laid_out_as(step.layout):
                 step._run(sample)
+    elif takes_tagged_arrays(step):
+        sample.fuse(step)
     else:
         sample.call(step)

@@ -87,10 +87,10 @@ class ColorJitter(Transform):
         hue: Sequence[float] | None,
     ) -> tuple[Any, ...]:
         """A tensor with the order of the four changes, then a factor (or None) from each range."""
+        given = {"brightness": brightness, "contrast": contrast, "saturation": saturation, "hue": hue}
+        ranges = [None if each is None else arguments.drawn_range(name, each) for name, each in given.items()]
         order = torch.tensor(draws.permutation(4), device="cpu")
-        return order, *(
-            None if each is None else draws.uniform(*each) for each in (brightness, contrast, saturation, hue)
-        )
+        return order, *(None if each is None else draws.uniform(*each) for each in ranges)
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         params: Params = {"fn_idx": draws.permutation(4)}

@@ -7,11 +7,11 @@ from ..core.boxes import checked_clamping_mode, format_name
 from ..core.roles import BOXES, KEYPOINTS
 from ..functional.coordinates import with_clamping_mode
 from .base import Transform
-from .sample import Params, role_of
+from .sample import Params, checked_list, role_of
 
 
 def _first(flat_inputs: list[Any], role: str, marks: str) -> Any:
-    for leaf in flat_inputs:
+    for leaf in checked_list(flat_inputs):
         if role_of(leaf) is role:
             return leaf
     raise ValueError(f"the sample must hold {role}, marked as {marks}, and has none")

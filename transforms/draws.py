@@ -5,10 +5,13 @@ Each is drawn into a tensor that the thread keeps, which is several times quicke
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
+
+from ..core import arguments
+from ..core.switches import switched
 
 
 def _cell(dtype: torch.dtype) -> tuple[torch.Tensor, Any]:
@@ -101,15 +104,8 @@ def exponential(value: float) -> float:
     return torch.tensor([value], device="cpu").exp().item()
 
 
-@contextmanager
-def drawing_from(generator: torch.Generator | None) -> Iterator[None]:
-    if generator is not None and not (isinstance(generator, torch.Generator) and generator.device.type == "cpu"):
-        raise TypeError(f"generator must be a torch.Generator on the CPU, or None; got {generator!r}")
-    previous, state.generator = state.generator, generator
-    try:
-        yield
-    finally:
-        state.generator = previous
+def drawing_from(generator: torch.Generator | None) -> AbstractContextManager[None]:
+    return switched(state, "generator", arguments.generator(generator))
 
 
 @contextmanager

@@ -1,20 +1,21 @@
 """Showing what a pipeline does: which steps fuse into which compiled call."""
 
-import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-import torch
-
-from ..core.pixels import Pixels
+from ..core.arguments import check_pipeline
+from ..core.pixels import Pixels, lengths_of
+from ..core.switches import switched
 from ..cpu_kernels.stage import name_of
 from ..cpu_kernels.target import INSTRUCTION_SET
 from ..engine.evaluation import watch
+from ..engine.files.image_file import ImageFile, decodings_told_to
+from ..engine.gpu import queue
 from ..engine.primitive import Region, Stages
-from . import draws
 from .containers import Compose, Container
+from .markup import FOREIGN, SKIPPED, explanation_html
+from .recording import generators_restored
 from .sample import Listener, Params, listening, step_name
 
 
@@ -29,6 +30,13 @@ class Explanation(str):
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        return explanation_html(self)
+
+
+def _described(pixels: Pixels) -> str:
+    return " x ".join(map(str, lengths_of(pixels))) + f" {pixels.dtype}"
+
 
 class _Narrator(Listener):
     def __init__(self) -> None:
@@ -40,24 +48,40 @@ class _Narrator(Listener):
     def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
         params = draw()
         if step._lazy and not (isinstance(step, Container) and params is not None):
-            self.waiting.append(step_name(step) + (" (skipped by this draw)" if params is None else ""))
+            self.waiting.append(step_name(step) + (SKIPPED if params is None else ""))
         return params
+
+    def part(self, name: str) -> None:
+        self.waiting.append(name)
 
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
         self.flush()
         self.foreign_steps.append(step_name(step))
-        self.lines.append(f"not fused, runs as it is: {step_name(step)}")
+        self.lines.append(f"{FOREIGN}: {step_name(step)}")
         yield
 
+    def decoding(self, decoder: str, file: ImageFile, height: int, width: int, shrink: int) -> None:
+        scale = f" at 1/{shrink} scale" if shrink > 1 else ""
+        source = f"a {file.height} x {file.width} {file.format} file"
+        self.lines.append(f"decode ({decoder}): {height} x {width} pixels{scale} from {source}")
+
     def kernel_call(self, result: Pixels, stages: Stages, source: Region) -> None:
+        reading = f"reads {source[2]} x {source[3]} pixels, writes {_described(result)}"
+        self.kernel(INSTRUCTION_SET, f"stages: {' -> '.join(map(name_of, stages))}", reading)
+
+    def launches(self, jobs: Sequence[queue.Job], schedule: Any) -> None:
+        out = jobs[-1][1]
+        writing = f"writes {_described(out)}" + (f", the last of {len(jobs)} results" if len(jobs) > 1 else "")
+        for launch in schedule.launches:
+            last = [writing] if launch is schedule.launches[-1] else []
+            self.kernel(f"cuda:{out.device}", f"launch: {launch.name}", *last)
+
+    def kernel(self, place: str, *details: str) -> None:
         self.kernel_calls += 1
-        shape = " x ".join(map(str, (*result.batch, result.channels, result.height, result.width)))
-        self.lines += [
-            f"kernel {self.kernel_calls} ({INSTRUCTION_SET}): {', '.join(self.waiting) or 'for the same step'}",
-            f"    stages: {' -> '.join(map(name_of, stages))}",
-            f"    reads {source[2]} x {source[3]} pixels, writes {shape} {result.dtype}",
-        ]
+        steps = ", ".join(dict.fromkeys(self.waiting) if len(self.waiting) > 64 else self.waiting)
+        self.lines += [f"kernel {self.kernel_calls} ({place}): {steps or 'for the same step'}"]
+        self.lines += [f"    {detail}" for detail in details]
         self.waiting = []
 
     def flush(self) -> None:
@@ -66,20 +90,10 @@ class _Narrator(Listener):
         self.waiting = []
 
 
-@contextmanager
-def _generators_restored() -> Iterator[None]:
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    try:
-        with torch.random.fork_rng(devices=[]), draws.drawing_from(None):
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002
-
-
 def explain(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
     """Run `pipeline` on an image or sample, and say which steps fused into which kernel, on which instruction set.
 
+    For an image from `open_image` it also names the decoder.
     It describes the draw that the next call would make, and leaves the random generators as they were.
 
     >>> pipeline = T.Compose([T.Resize(32), T.CenterCrop(24), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
@@ -88,15 +102,16 @@ def explain(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
         stages: read -> resample_bytes -> write_scaled
         reads 53 x 53 pixels, writes 3 x 24 x 24 float32
     """
-    if not callable(pipeline):
-        raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
+    check_pipeline(pipeline)
     narrator = _Narrator()
-    previous, watch.on_call = watch.on_call, narrator.kernel_call
-    try:
-        with _generators_restored(), listening(narrator):
-            Compose([pipeline])(*inputs)
-    finally:
-        watch.on_call = previous
+    with (
+        generators_restored(),
+        listening(narrator),
+        decodings_told_to(narrator.decoding),
+        switched(watch, "on_call", narrator.kernel_call),
+        switched(queue.state, "on_launch", narrator.launches),
+    ):
+        Compose([pipeline])(*inputs)
     narrator.flush()
     explanation = Explanation("\n".join(narrator.lines) or "no kernel needed")
     explanation.kernel_calls, explanation.foreign_steps = narrator.kernel_calls, narrator.foreign_steps

@@ -26,7 +26,7 @@ class GaussianBlur(Transform):
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:
         """A random deviation."""
-        return draws.uniform(sigma_min, sigma_max)
+        return draws.uniform(*arguments.drawn_range("(sigma_min, sigma_max)", (sigma_min, sigma_max)))
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         sigma = draws.uniform(self.sigma[0], self.sigma[1])

@@ -58,7 +58,7 @@ class RandomIoUCrop(Transform):
         if not arguments.is_sequence(options) or not len(options):
             raise ValueError(f"sampler_options must be a sequence of at least one number, got {sampler_options!r}")
         self.options = [number("sampler_options", option) for option in options]  # torchvision's name
-        self.trials = arguments.integer("trials", trials, 0)
+        self.trials = arguments.integer("trials", trials, 0, arguments.MOST_REPEATS)
 
     @classmethod
     def _arguments_of(cls, step: Any) -> dict[str, Any]:

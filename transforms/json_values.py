@@ -36,7 +36,7 @@ _TV_TENSORS = ("BoundingBoxes", "Image", "KeyPoints", "Mask", "TVTensor", "Video
 
 
 def check_format(data: Any, name: str, newest: int, what: str) -> None:
-    if not isinstance(data, dict) or data.get("format") != name:
+    if not isinstance(data, dict) or str(data.get("format")) != name:
         raise ValueError(f'{what} must be a JSON object with "format": "{name}", got {data!r:.60}')
     version = data.get("version")
     if type(version) is not int or not 1 <= version <= newest:

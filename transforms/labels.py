@@ -30,7 +30,11 @@ class WithLabels(Transform):
 
     def __init__(self, labels_getter: LabelsGetter) -> None:
         super().__init__()
-        if not (labels_getter is None or callable(labels_getter) or labels_getter == "default"):
+        if not (
+            labels_getter is None
+            or callable(labels_getter)
+            or (isinstance(labels_getter, str) and labels_getter == "default")
+        ):
             raise ValueError(f"labels_getter must be 'default', a callable or None, got {labels_getter!r}")
         self.labels_getter = labels_getter
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..core.annotations import plain_tensor
 from ..functional.linear import linear_transformation
 from .base import Transform
 from .sample import Params
@@ -13,7 +14,7 @@ from .sample import Params
 def _as_tensor(name: str, value: Any) -> torch.Tensor:
     if not isinstance(value, (torch.Tensor, np.ndarray)):
         raise TypeError(f"{name} must be a tensor or a NumPy array, got {type(value).__name__}")
-    return value if isinstance(value, torch.Tensor) else torch.from_numpy(value.copy())
+    return value if isinstance(value, torch.Tensor) else plain_tensor(value.copy())
 
 
 class LinearTransformation(Transform):

@@ -8,8 +8,10 @@ import torch
 
 from ..core.annotations import plain_tensor
 from ..core.arguments import integer, number
+from ..core.pixels import check_fits_memory
 from ..core.roles import ANNOTATIONS, PICTURES, PLAIN, VIDEO
 from ..engine.border import tagged, untag
+from ..engine.placement import placed
 from ..functional.mixing import blend_with_previous, paste_from_previous
 from . import draws
 from .labels import LabelsGetter, WithLabels
@@ -60,9 +62,12 @@ class _Mix(WithLabels):
         shares: Any = plain_tensor(untag(labels))
         if shares.ndim == 1:
             classes: Any = self.num_classes
-            if shares.is_floating_point() or ((shares := shares.long()) >= classes).any() or (shares < 0).any():
+            check_fits_memory(8 * classes * (len(shares) + 1), f"a batch of labels for {classes} classes")
+            hits = shares.long()[:, None] == torch.arange(classes, device=shares.device)
+            known = hits.any(1, keepdim=True)
+            if shares.is_floating_point() or (shares.is_cpu and not known.all()):
                 raise ValueError(f"labels must be integers from 0 to {classes - 1} (num_classes - 1), got {labels}")
-            shares = torch.nn.functional.one_hot(shares, classes)
+            shares = hits.float() / known  # reading labels on a GPU would wait for it, so there a wrong one gives NaN
         shares = shares if shares.is_floating_point() else shares.float()
         mixed = shares.roll(1, 0) * (1 - lam) + shares * lam
         return mixed.numpy() if issubclass(kind_of(labels), np.ndarray) else mixed
@@ -82,7 +87,7 @@ class _Mix(WithLabels):
         for i in places:
             batch = tagged(leaves[i], sample.layout)
             self._check_batch(batch, labels.shape[0])
-            leaves[i] = batch if self._lazy else leaves[i]
+            leaves[i] = placed(batch, sample.device) if self._lazy else leaves[i]
         params = self._params(sample, [leaves[i] for i in places])
         if params is not None:
             params.update(labels=labels, batch_size=labels.shape[0])

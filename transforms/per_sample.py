@@ -8,15 +8,19 @@ import torch
 from torch.utils.data import default_collate
 
 from ..core.annotations import Mask
-from ..core.roles import BOXES, GEOMETRY, IMAGE, KEYPOINTS, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
-from ..engine.border import memory_of, tagged, untag
-from ..engine.routes import source_fields
+from ..core.arguments import check_pipeline
+from ..core.roles import BOXES, GEOMETRY, KEYPOINTS, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
+from ..core.shared_memory import begin_batch
+from ..engine.border import tagged, untag
+from ..engine.gpu import queue
+from ..engine.placement import placed_together
 from ..engine.stacks import stack
-from . import draws, routes
+from . import draws
 from .base import Transform, run_step
+from .batch_routes import batch_route
 from .containers import Compose
 from .sample import Sample, role_of
-from .structure import assembled, flattened
+from .structure import assembled, columns_of, flattened
 
 Batch = tuple[Any, str | None]
 """With its layout, if that is not the usual one."""
@@ -83,6 +87,15 @@ def _collated(column: Sequence[Any], ragged: bool) -> Any:
     return default_collate(values) if numbers or (role_of(values[0]) is PLAIN and not ragged) else values
 
 
+def _upload(samples: Sequence[Sample], device: Any) -> None:
+    """Move the images and masks of all samples in one copy."""
+    places = [(sample, i) for sample in samples for i in sample.candidates() if role_of(sample.leaves[i]) in RASTERS]
+    leaves = ((sample.leaves[i], sample.layout) for sample, i in places)
+    images = [tagged(leaf, layout if role_of(leaf) in PICTURES else None) for leaf, layout in leaves]
+    for (sample, i), image in zip(places, placed_together(images, device), strict=True):
+        sample.leaves[i] = image
+
+
 class PerSample(Transform):
     """Run `pipeline` with a draw of its own for each image, or each clip, and give one stacked batch.
 
@@ -97,8 +110,7 @@ class PerSample(Transform):
 
     def __init__(self, pipeline: Callable[..., Any]) -> None:
         super().__init__()
-        if not callable(pipeline):
-            raise TypeError(f"pipeline must be a transform or another callable, got {pipeline!r}")
+        check_pipeline(pipeline)
         self.pipeline = pipeline
 
     def extra_repr(self) -> str:
@@ -112,57 +124,46 @@ class PerSample(Transform):
             self._run_on_stacked(sample)
             return
         run = self._collate if any(sample.structure[1]) else self._on_images
-        batch, sample.layout = run(sample.assembled(), sample.layout)
+        batch, sample.layout = run(sample.assembled(), sample.layout, self._device(sample))
         sample.become(batch)
 
-    def _on_images(self, images: Sequence[Any], layout: str | None) -> Batch:
-        batch = self._along_route(images, layout, plain=False)
-        return self._in_turn(images, layout, plain=False) if batch is None else (batch, None)
+    def _device(self, sample: Sample) -> str | None:
+        return (self.pipeline.device if isinstance(self.pipeline, Transform) else None) or sample.device
 
-    def _transformed(self, item: Any, layout: str | None) -> Sample:
+    def _on_images(self, images: Sequence[Any], layout: str | None, device: str | None) -> Batch:
+        batch = self._along_route(images, layout, device, plain=False)
+        return self._in_turn(images, layout, device, plain=False) if batch is None else (batch, None)
+
+    def _transformed(self, sample: Sample) -> Sample:
         """One sample with everything drawn and, where the steps allow, nothing computed."""
-        sample = Sample((item,), layout)
         run_step(self.pipeline, sample)
         sample._follow_layout()
         return sample
 
-    def _along_route(self, images: Sequence[Any], layout: str | None, plain: bool) -> Any:
+    def _along_route(self, images: Sequence[Any], layout: str | None, device: str | None, plain: bool) -> Any:
         """The stacked batch, or None, with nothing drawn, if these images cannot all follow one route."""
         pipeline = self.pipeline if type(self.pipeline) is Compose else Compose([self.pipeline])
-        known = None if layout else routes.routes_for(pipeline, images[0])
-        if known is None:
+        stacked = images.stacked if isinstance(images, _Entries) else None
+        found = None if layout else batch_route(pipeline, images, stacked, device)
+        if found is None:
             return None
-        sources = [memory_of(images[0], None)]
-        route = known.route_for(images[0], sources[0])
-        if route is None:
-            return None
-        if isinstance(images, _Entries):
-            whole = memory_of(images.stacked, None)
-            if whole.image_offsets is None or (first := source_fields(sources[0])) is None:
-                return None
-            fields = [(*first[:2], whole.origin + offset, *first[3:]) for offset in whole.image_offsets.values.tolist()]
-            sources = [whole]
-        else:
-            if any(ROLE_OF_TYPE[kind] not in (PLAIN, IMAGE) for kind in set(map(type, images))):
-                return None
-            sources += [memory_of(image, None) for image in images[1:]]
-            unlike = {
-                (type(image), source.container.mode, source.container.layout, source.dtype, source.channels): i
-                for i, (image, source) in enumerate(zip(images, sources, strict=True))
-            }
-            if any(known.route_for(images[i], sources[i]) is not route for i in unlike.values()):
-                return None
-            fields = list(map(source_fields, sources))  # type: ignore[arg-type]
+        route, sources, fields = found
         results: list[Any] = []
         while len(results) < len(fields):
             results += route.draw_each(fields[len(results) :], draws.current_generator())
             if len(results) < len(fields):
-                results.append(tagged(self._transformed(images[len(results)], None).leaves[0]))
+                results.append(tagged(self._transformed(Sample((images[len(results)],), None, device)).leaves[0]))
         return stack(results, route, plain, sources)
 
-    def _in_turn(self, items: Sequence[Any], layout: str | None, plain: bool) -> Batch:
+    def _in_turn(self, items: Sequence[Any], layout: str | None, device: str | None, plain: bool) -> Batch:
         """Draw for each item, then stack each leaf across the results."""
-        samples = [self._transformed(item, layout) for item in items]
+        samples = [Sample((item,), layout, device) for item in items]
+        if device not in (None, "cpu"):
+            _upload(samples, device)
+        with queue.batching():
+            return self._gathered(list(map(self._transformed, samples)), plain)
+
+    def _gathered(self, samples: Sequence[Sample], plain: bool) -> Batch:
         first = samples[0]
         for index, other in enumerate(samples):
             if other.structure != first.structure:
@@ -171,21 +172,22 @@ class PerSample(Transform):
         rasters = {i for i in first.candidates() if role_of(first.leaves[i]) in (PICTURES if ragged else RASTERS)}
         leaves = (
             _stacked(column, plain, first.layout) if i in rasters else _collated(column, ragged)
-            for i, column in enumerate(zip(*(sample.leaves for sample in samples), strict=True))
+            for i, column in enumerate(columns_of([s.structure for s in samples], [s.leaves for s in samples]))
         )
         return assembled(first.structure, leaves), first.layout and "N" + first.layout
 
-    def _collate(self, items: Sequence[Any], layout: str | None) -> Batch:
+    def _collate(self, items: Sequence[Any], layout: str | None, device: str | None) -> Batch:
+        begin_batch()
         rows: list[list[Any]] = [[] for _ in items]
         structures = [flattened(item, leaves) for item, leaves in zip(items, rows, strict=True)]
         if structures.count(structures[0]) == len(items):
-            columns = list(zip(*rows, strict=True))
+            columns = columns_of(structures, rows)
             places = [i for i, column in enumerate(columns) if any(map(_matters, column))]
-            batch = self._along_route(columns[places[0]], layout, plain=True) if len(places) == 1 else None
+            batch = self._along_route(columns[places[0]], layout, device, plain=True) if len(places) == 1 else None
             if batch is not None:
                 leaves = (batch if i in places else _collated(column, False) for i, column in enumerate(columns))
                 return assembled(structures[0], leaves), None
-        return self._in_turn(items, layout, plain=True)
+        return self._in_turn(items, layout, device, plain=True)
 
     def _run_on_stacked(self, sample: Sample) -> None:
         """Images and masks are split and stacked again; labels and the like are not touched."""
@@ -195,17 +197,17 @@ class PerSample(Transform):
             sample.take(RASTERS, self)  # says what is missing
             return
         columns, layouts = zip(*(_entries(leaves[i], sample.layout) for i in places), strict=True)
-        layout = next(filter(None, layouts), None)
+        layout, device = next(filter(None, layouts), None), self._device(sample)
         if len(set(map(len, columns))) > 1 or not columns[0]:
             shapes = " and ".join(str(tuple(leaves[i].shape)) for i in places)
             raise ValueError(f"PerSample needs batches of one length, of at least one image; got shapes {shapes}")
         if sum(map(_matters, leaves)) > len(places):
-            sample.take(GEOMETRY, self)  # a plain array of the image's size must not be left behind
-            sample.compute()
+            # A plain array of the image's size must not be left behind.
+            Sample(tuple(leaves), sample.layout).take(GEOMETRY, self)
         if len(places) == 1:
-            sample.leaves[places[0]], sample.layout = self._on_images(columns[0], layout)
+            sample.leaves[places[0]], sample.layout = self._on_images(columns[0], layout, device)
         else:
-            results, sample.layout = self._in_turn(list(zip(*columns, strict=True)), layout, plain=False)
+            results, sample.layout = self._in_turn(list(zip(*columns, strict=True)), layout, device, plain=False)
             for place, result in zip(places, results, strict=True):
                 sample.leaves[place] = result
         sample.flatten_leaves()

@@ -11,9 +11,10 @@ import torch
 
 from .. import functional as F
 from ..core import arguments
-from ..core.arguments import Fill
+from ..core.arguments import MOST_REPEATS, Fill
 from ..core.dtypes import DType
 from ..core.interpolation import Interpolation, stored_interpolation
+from ..core.pixels import Pixels, device_of
 from ..core.roles import GEOMETRY, PICTURES, VIDEO
 from ..engine.border import adjust_input, tag
 from ..engine.evaluation import in_memory, unwatched
@@ -57,8 +58,13 @@ _OPERATIONS: dict[str, Callable[[Any, float, Interpolation, Fill], Any]] = {
 }
 
 
+def load_kernels(pixels: Pixels, interpolation: Interpolation) -> None:
+    if device_of(pixels) is None:
+        _load_cpu_kernels(pixels.dtype, pixels.channels, interpolation)
+
+
 @functools.cache
-def load_kernels(dtype: DType, channels: int, interpolation: Interpolation) -> None:
+def _load_cpu_kernels(dtype: DType, channels: int, interpolation: Interpolation) -> None:
     """Run every operation once on a tiny image, so that no later draw has to compile a kernel."""
     image = tag(torch.zeros(channels, 8, 8, dtype=dtype.torch, device="cpu"))
     with unwatched():
@@ -147,7 +153,7 @@ class Policy(OnePicture):
         return self._operation(space, tuple(space)[draws.below(len(space))], count, size, level)
 
     def _apply_operations(self, image: TaggedArray, operations: Sequence[Sequence[Any]]) -> TaggedArray:
-        load_kernels(image.pixels.dtype, image.pixels.channels, self.interpolation)
+        load_kernels(image.pixels, self.interpolation)
         fill = fill_for(image, self.fill)
         for name, magnitude in operations:
             if name not in self._operations:
@@ -228,7 +234,7 @@ class RandAugment(Policy):
         fill: Fills = None,
     ) -> None:
         super().__init__(interpolation, fill)
-        self.num_ops = arguments.integer("num_ops", num_ops, 0)
+        self.num_ops = arguments.integer("num_ops", num_ops, 0, MOST_REPEATS)
         self.magnitude, self.num_magnitude_bins = magnitude, _checked_bins(num_magnitude_bins)
         self.magnitude = self._level()
 
@@ -288,16 +294,17 @@ class AugMix(Policy):
     ) -> None:
         super().__init__(interpolation, fill)
         self.severity = arguments.integer("severity", severity, 1, 10)
-        self.mixture_width = arguments.integer("mixture_width", mixture_width, 1)
-        self.chain_depth = arguments.integer("chain_depth", chain_depth)
+        self.mixture_width = arguments.integer("mixture_width", mixture_width, 1, MOST_REPEATS)
+        self.chain_depth = arguments.integer("chain_depth", chain_depth, high=MOST_REPEATS)
         self.alpha, self.all_ops = arguments.number("alpha", alpha, 1e-30, 1e30), arguments.flag("all_ops", all_ops)
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
+        size = query_size(flat_inputs)
         image, space = flat_inputs[0], self._AUGMENTATION_SPACE if self.all_ops else self._PARTIAL_AUGMENTATION_SPACE
         rows = image.shape[0] if getattr(image, "ndim", 0) > (4 if role_of(image) is VIDEO else 3) else 1
         shares = _dirichlet(self.alpha, rows, 2)
         weights = torch.cat([shares[:, :1], _dirichlet(self.alpha, rows, self.mixture_width) * shares[:, 1:]], dim=1)
-        given = space, 10, query_size(flat_inputs), lambda: draws.below(self.severity)
+        given = space, 10, size, lambda: draws.below(self.severity)
         depths = (self.chain_depth if self.chain_depth > 0 else 1 + draws.below(3) for _ in range(self.mixture_width))
         chains = [[self._any_operation(*given) for _ in range(depth)] for depth in depths]
         return {"weights": weights.tolist(), "chains": chains}

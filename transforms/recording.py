@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
+from ..core.errors import InvalidArgument
 from . import draws
 from .json_values import check_format, from_json, to_json
 from .sample import Listener, Params, step_name
@@ -32,13 +33,13 @@ def _torch_state() -> States:
     return {"torch": draws.current_generator().get_state().numpy().tobytes()}
 
 
-def _all_states() -> States:
+def all_states() -> States:
     """Other people's code may also draw from Python's and NumPy's global generators."""
     name, key, *rest = np.random.get_state()  # noqa: NPY002
     return {**_torch_state(), "python": random.getstate(), "numpy": (name, np.asarray(key).tolist(), *rest)}
 
 
-def _set_states(states: States) -> None:
+def set_states(states: States) -> None:
     for name, state in states.items():
         if name == "torch":
             draws.current_generator().set_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
@@ -46,6 +47,17 @@ def _set_states(states: States) -> None:
             random.setstate((state[0], tuple(state[1]), state[2]))
         else:
             np.random.set_state(tuple(state))  # noqa: NPY002
+
+
+@contextmanager
+def generators_restored() -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(devices=[]), draws.drawing_from(None):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 def _packed(states: States) -> dict[str, str]:
@@ -62,7 +74,7 @@ def _unpacked(name: str, text: str) -> Any:
 
 
 def _moved_since(before: States) -> dict[str, str]:
-    after = _all_states()
+    after = all_states()
     return _packed({name: state for name, state in before.items() if state != after[name]})
 
 
@@ -96,7 +108,7 @@ class Recorder(Listener):
         if step._lazy:  # it may go on drawing as it transforms, so the state is kept even if it has not moved yet
             entry["generators"] = _packed(_torch_state())
             return draw()
-        before = _all_states()
+        before = all_states()
         params = draw()
         try:
             entry["params"] = _listed(params)
@@ -106,9 +118,11 @@ class Recorder(Listener):
 
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
-        before = _all_states()
+        before = all_states()
         yield
         self.entries.append({"step": step_name(step), "generators": _moved_since(before)})
+
+    fused_code = foreign
 
 
 class _Replayed(dict[str, Any]):
@@ -122,16 +136,23 @@ def _misfit(reason: str) -> ValueError:
     return ValueError(f"the record does not fit this pipeline: {reason}")
 
 
+def _is_entry(entry: Any) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("step"), str)
+
+
 class Player(Listener):
     """To be run with a scratch generator in `draws.state`, which takes the recorded states of torch's."""
 
     def __init__(self, record: Record) -> None:
         check_format(record, FORMAT, VERSION, "the record")
         self.entries, self.used = record.get("steps", ()), 0
-        if not isinstance(self.entries, list) or not all(isinstance(e, dict) and "step" in e for e in self.entries):
+        self.supplied = False
+        """Whether the latest step is built in, and works with params from the record."""
+        if not isinstance(self.entries, list) or not all(_is_entry(entry) for entry in self.entries):
             raise ValueError(f'the record\'s "steps" must be a list of objects with a "step", got {self.entries!r:.80}')
 
     def _next(self, step: Any) -> dict[str, Any]:
+        self.supplied = False
         if self.used == len(self.entries):
             raise _misfit(f"it ends after {self.used} steps, and the pipeline goes on to {step_name(step)}")
         entry = self.entries[self.used]
@@ -139,6 +160,19 @@ class Player(Listener):
         if entry["step"] != step_name(step):
             raise _misfit(f"its step {self.used} is {entry['step']}, and the pipeline's is {step_name(step)}")
         return entry
+
+    @contextmanager
+    def naming_its_entry(self) -> Iterator[None]:
+        """Steps trust what they have drawn, so one that is given other params may fail in any way."""
+        try:
+            yield
+        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            if not self.supplied:
+                raise
+            entry = self.entries[self.used - 1]
+            kind = type(error) if type(error) in (TypeError, InvalidArgument) else ValueError
+            given = f"step {self.used}, {entry['step']}, has the params {entry['params']!r:.120}"
+            raise kind(f"cannot replay the record, whose {given}: {error}") from error
 
     def check_finished(self) -> None:
         if self.used < len(self.entries):
@@ -148,16 +182,16 @@ class Player(Listener):
     def _rewound(self, entry: dict[str, Any]) -> Iterator[None]:
         if not isinstance(entry.get("generators"), dict):
             raise _misfit(f"its step {self.used}, {entry['step']}, has no state of the generators")
-        saved = _all_states()
+        saved = all_states()
         del saved["torch"]
         try:
             try:
-                _set_states({name: _unpacked(name, text) for name, text in entry["generators"].items()})
+                set_states({name: _unpacked(name, text) for name, text in entry["generators"].items()})
             except (LookupError, OverflowError, RuntimeError, TypeError, ValueError, zlib.error) as error:
                 raise ValueError(f"the record's generator state for {entry['step']} is damaged: {error}") from error
             yield
         finally:
-            _set_states(saved)
+            set_states(saved)
 
     def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
         entry = self._next(step)
@@ -170,10 +204,12 @@ class Player(Listener):
         if not isinstance(params, dict):
             raise _misfit(f"its params for {entry['step']} must be an object or null, got {params!r:.60}")
         replayed = _Replayed(params)
-        replayed.step = entry["step"]
+        replayed.step, self.supplied = entry["step"], True
         return replayed
 
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
         with self._rewound(self._next(step)):
             yield
+
+    fused_code = foreign

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from ..core.pixels import device_of
 from ..core.roles import PICTURES
 from ..engine.border import role_of, tag, tagged, untag
 from ..engine.evaluation import unwatched
@@ -37,5 +38,7 @@ def _rehearse(step: Any, image: Any, dtype: Any) -> None:
     # The draw that reaches the step will say what is wrong.
     with contextlib.suppress(Exception), unwatched(), draws.drawing_from(torch.Generator()):
         pixels = tagged(image).pixels
+        if device_of(pixels) is not None:
+            return
         blank = tag(torch.zeros(min(pixels.channels, 4), _SIDE, _SIDE, dtype=pixels.dtype.torch, device="cpu"))
         untag(step.transform(blank, step.make_params([blank])))

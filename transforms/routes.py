@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import itertools
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -18,15 +19,19 @@ from ..core.roles import IMAGE, PLAIN, ROLE_OF_TYPE
 from ..core.tensor_image import image_class
 from ..cpu_kernels import route as moves
 from ..engine import routes
-from ..engine.border import memory_of
+from ..engine.batches import rectangle
+from ..engine.border import source_of
 from ..engine.evaluation import watch
-from ..engine.routes import Route, RouteBuilder
+from ..engine.routes import Route, RouteBuilder, Source
+from ..engine.windows import Window
 from ..functional.resizing import checked_size
 from . import draws
+from .base import run_step
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
+from .operator import Operator
 from .per_type import fill_for
 from .resizing import RandomResizedCrop, Resize, box_ranges, checked_ranges
-from .sample import listened
+from .sample import Sample, listened
 from .values import ConvertImageDtype, Normalize, ToDtype
 from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVerticalFlip
 
@@ -122,15 +127,27 @@ class _Routes:
 
     def __init__(self, pipeline: Any) -> None:
         self.steps = list(_walk(pipeline))[1:]
-        self.possible = _plain(pipeline) and all(map(_plain, self.steps))
-        self.live = [vars(step) for step in ([pipeline, *self.steps] if self.possible else [pipeline])]
+        self.plain = _plain(pipeline) and all(map(_plain, self.steps))
+        self.live = [vars(step) for step in ([pipeline, *self.steps] if self.plain else [pipeline])]
+        self.devices = {step.device for step in (pipeline, *self.steps) if step.device} if self.plain else set()
+        self.possible = self.plain and self.devices <= {"cpu"}
+        """On the CPU."""
         self.frozen = list(map(_frozen, self.live))
         self.by_kind: dict[tuple[Any, ...], Route | None] = {}
         self.calls = 0
+        self.operators: list[Operator] = []
+        self.rest: Any = None
+        """If the pipeline begins with `operators`, one of the steps after them, which may have routes of its own."""
+        if not self.possible and _plain(pipeline) and pipeline.device is None:
+            self.operators = list(itertools.takewhile(lambda step: isinstance(step, Operator), pipeline.transforms))
+            if self.operators and (rest := pipeline.transforms[len(self.operators) :]):
+                self.rest = type(pipeline)(rest)
         if self.possible:
             routes.kernel()  # with the first call's other kernels, not at some later one
 
-    def route_for(self, image: Any, source: Memory) -> Route | None:
+    def route_for(self, image: Any, source: Source, on_gpu: bool = False) -> Route | None:
+        if source.device is not None and not on_gpu:
+            return None
         container = source.container
         kind = type(image), container.mode, container.layout, source.dtype, source.channels, image_class()
         try:
@@ -138,7 +155,7 @@ class _Routes:
         except KeyError:
             return self.by_kind.setdefault(kind, self.build(source))
 
-    def build(self, source: Memory) -> Route | None:
+    def build(self, source: Source) -> Route | None:
         if source.batch or (source.container.mode is None and getattr(source.container, "like", None) is not None):
             return None
         try:
@@ -151,7 +168,7 @@ class _Routes:
             return None
 
 
-def routes_for(pipeline: Any, image: Any) -> _Routes | None:
+def routes_for(pipeline: Any, image: Any, on_gpu: bool = False) -> _Routes | None:
     """The pipeline's routes, if it can follow one now with an image like this."""
     role = ROLE_OF_TYPE[type(image)]
     if (role is not PLAIN and role is not IMAGE) or listened.listener is not None or watch.on_call is not None:
@@ -164,18 +181,52 @@ def routes_for(pipeline: Any, image: Any) -> _Routes | None:
     if not unchanged:
         known = _Routes(pipeline)
         object.__setattr__(pipeline, "_routes", known)
-    if not known.possible or (role is PLAIN and not 2 <= image.ndim <= 3):
+    possible = known.plain and "cpu" not in known.devices if on_gpu else known.possible
+    if not possible or (role is PLAIN and not 2 <= image.ndim <= 3):
         return None
     if torch.get_default_dtype() is not torch.float32 or _global_forward_hooks or _global_forward_pre_hooks:
         return None
     return known
 
 
+def _cropped_memory(sample: Sample) -> Memory | None:
+    """The sample as a view, if it is one image in memory that has at most been cropped."""
+    if not sample.alone:
+        return None
+    image = sample.leaves[0]
+    pixels, box = image.pixels, (0, 0, *image._size())
+    if type(pixels) is Window and pixels.only_crops:
+        box, pixels = (pixels.top, pixels.left, *box[2:]), pixels.source
+    if type(pixels) is not Memory or pixels.container is not image.container:
+        return None
+    view = rectangle(pixels, *box)
+    view.container = image.container
+    return view
+
+
+def _after_operators(known: _Routes, image: Any) -> Any:
+    """An operator's code runs on every call. Where it only crops, the rest still follows its route."""
+    rest = routes_for(known.rest, image)
+    if rest is None or known.calls < _CALLS_BEFORE_ROUTE:
+        known.calls += 1
+        return None
+    sample = Sample((image,), None)
+    for step in known.operators:
+        run_step(step, sample)
+    source = _cropped_memory(sample)
+    route = source and rest.route_for(source.value, source)
+    if source and route and (result := route.run(source, draws.current_generator())) is not None:
+        return result
+    run_step(known.rest, sample)
+    return sample.value()
+
+
 def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> Any:
     """The pipeline's result for one image, or None, with nothing drawn, if it must run the ordinary way."""
     known = routes_for(pipeline, image)
     if known is None:
-        return None
+        known = getattr(pipeline, "_routes", None)
+        return None if known is None or known.rest is None or generator is not None else _after_operators(known, image)
     if known.calls < _CALLS_BEFORE_ROUTE:
         known.calls += 1
         return None
@@ -183,6 +234,6 @@ def try_route(pipeline: Any, image: Any, generator: torch.Generator | None) -> A
         generator = draws.current_generator()
     elif type(generator) is not torch.Generator or generator.device.type != "cpu":
         return None
-    source = memory_of(image, None)
+    source = source_of(image, None)
     route = known.route_for(image, source)
     return route and route.run(source, generator)

@@ -1,8 +1,9 @@
 """A sample on its way through a pipeline: its leaves, which of them are images, and how to put it together again."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,16 @@ import PIL.Image
 import torch
 
 from ..core.annotations import Annotation
+from ..core.arguments import is_sequence
 from ..core.roles import GEOMETRY, IMAGE, MASK, OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE, VIDEO
+from ..core.switches import switched
 from ..engine.border import TAGGED, tag, tagged
 from ..engine.border import role_of as role_of
+from ..engine.coordinates import TaggedBoxes, check_box_dtype
+from ..engine.files.encoded import shared
+from ..engine.placement import placed
 from ..engine.tagged import TaggedArray
+from ..engine.user_kernels import has_kernels
 from ..functional.size import get_dimensions
 from . import draws
 from .structure import assembled, flattened
@@ -28,14 +35,27 @@ class Listener:
         """What one of our steps is to do. None is nothing."""
         return draw()
 
+    def part(self, name: str) -> None:
+        """A function, or a node of a graph, states its work."""
+
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
         """Around code that is not ours, and may draw anything."""
         yield
 
+    @contextmanager
+    def fused_code(self, step: Any) -> Iterator[None]:
+        """Around an operator or a function under `adjust_input`, which may draw anything too, and whose work fuses."""
+        yield
+
 
 def step_name(step: Any) -> str:
     return str(getattr(step, "__name__", type(step).__name__))
+
+
+def name_of(step: Any) -> str:
+    """For people to read: a `partial` has its function's."""
+    return step_name(step.func if isinstance(step, functools.partial) else step)
 
 
 class _Listening(threading.local):
@@ -45,13 +65,8 @@ class _Listening(threading.local):
 listened = _Listening()
 
 
-@contextmanager
-def listening(listener: Listener | None) -> Iterator[None]:
-    previous, listened.listener = listened.listener, listener
-    try:
-        yield
-    finally:
-        listened.listener = previous
+def listening(listener: Listener | None) -> AbstractContextManager[None]:
+    return switched(listened, "listener", listener)
 
 
 def kind_of(leaf: Any) -> type:
@@ -66,12 +81,14 @@ def is_pil(leaf: Any) -> bool:
 class Sample:
     """Leaves are tagged when a step first takes them, and computed only when someone needs real objects."""
 
-    __slots__ = ("alone", "layout", "leaves", "listener", "sizes_checked", "spread", "structure")
+    __slots__ = ("alone", "device", "layout", "leaves", "listener", "sizes_checked", "spread", "structure")
 
-    def __init__(self, inputs: tuple[Any, ...], layout: str | None) -> None:
+    def __init__(self, inputs: tuple[Any, ...], layout: str | None, device: str | None = None) -> None:
         if not inputs:
             raise TypeError("a transform needs an image or a sample to work on, got no arguments")
         self.layout, self.listener = layout, listened.listener
+        self.device = device
+        """Where the running step, or the nearest container that says, wants its images."""
         self.spread = len(inputs) > 1
         """Whether the sample came as several arguments, and so goes to a callable as several."""
         self.become(inputs if self.spread else inputs[0])
@@ -80,7 +97,7 @@ class Sample:
         self.structure: Any
         self.alone = False
         """Whether the sample is a single tagged picture, which needs no search."""
-        if ROLE_OF_TYPE[type(value)] is OTHER:
+        if ROLE_OF_TYPE[type(value)] is OTHER and type(value) not in TAGGED:
             self.leaves: list[Any] = []
             self.structure, self.sizes_checked = flattened(value, self.leaves), False
         else:
@@ -116,12 +133,13 @@ class Sample:
     def branches(self, count: int) -> Iterator["Sample"]:
         """Samples that each start from this one. Work that waits is done once, and a PIL image is opened once."""
         self.compute()
-        opened = [tag(leaf) if isinstance(leaf, PIL.Image.Image) else leaf for leaf in self.leaves]
+        opened = [shared(tag(leaf)) if isinstance(leaf, PIL.Image.Image) else leaf for leaf in self.leaves]
         for _ in range(count):
             branch = Sample.__new__(Sample)
             branch.layout, branch.listener, branch.spread = self.layout, self.listener, self.spread
+            branch.device = self.device
             branch.leaves, branch.structure, branch.sizes_checked = opened.copy(), self.structure, False
-            branch.alone = self.structure is None and type(opened[0]) is TaggedArray
+            branch.alone = self.structure is None and self.device is None and type(opened[0]) is TaggedArray
             yield branch
 
     def call(self, step: Callable[..., Any]) -> None:
@@ -133,9 +151,32 @@ class Sample:
         with self.foreign(step):
             self.become(step(*value) if self.spread else step(value))
 
+    def fuse(self, function: Callable[..., Any]) -> None:
+        """As `call`, for a function under `adjust_input`. One picture goes to it uncomputed."""
+        if (
+            self.structure is not None
+            or role_of(self.leaves[0]) not in PICTURES
+            or has_kernels(kind_of(self.leaves[0]))
+        ):
+            self.call(function)
+            return
+        image = tagged(self.leaves[0], self.layout)
+        if self.listener is None and draws.state.generator is None:
+            self.become(function(image))
+        else:
+            (self.listener or Listener()).part(name_of(function))
+            with self.fused_code(function):
+                self.become(function(image))
+        self.alone = self.structure is None and self.device is None and type(self.leaves[0]) is TaggedArray
+
     @contextmanager
     def foreign(self, step: Any) -> Iterator[None]:
         with (self.listener or Listener()).foreign(step), draws.lent_to_global(), listening(None):
+            yield
+
+    @contextmanager
+    def fused_code(self, step: Any) -> Iterator[None]:
+        with (self.listener or Listener()).fused_code(step), draws.lent_to_global(), listening(None):
             yield
 
     @contextmanager
@@ -146,6 +187,13 @@ class Sample:
         yield
         self.compute()
         self.layout = previous
+
+    @contextmanager
+    def running_on(self, device: str) -> Iterator[None]:
+        """For a step with a device of its own. Images move when a step takes them, and stay afterwards."""
+        previous, self.device, self.alone = self.device, device, False
+        yield
+        self.device, self.alone = previous, False
 
     def candidates(self, without: Any = None) -> list[int]:
         """The leaves that steps may change: all that are marked, and the first plain image if none is marked as one."""
@@ -172,6 +220,8 @@ class Sample:
             role = ROLE_OF_TYPE[type(leaves[0])]
             if role in PICTURES and role in roles:
                 leaves[0], self.alone = tag(leaves[0], self.layout), True
+                if self.device is not None:
+                    leaves[0] = placed(leaves[0], self.device)
                 return (0,)
         present = list(map(role_of, leaves))
         candidates = self._candidates(present)
@@ -185,6 +235,10 @@ class Sample:
         for i in places:
             if type(leaves[i]) not in TAGGED:
                 leaves[i] = tag(leaves[i], self.layout if present[i] in PICTURES else None)
+            elif type(leaves[i]) is TaggedBoxes:  # an earlier step may have converted them
+                check_box_dtype(leaves[i])
+            if self.device is not None:
+                leaves[i] = placed(leaves[i], self.device)
         if roles is GEOMETRY and len(leaves) > 1 and not self.sizes_checked:
             self.sizes_checked = True  # steps keep equal sizes equal
             self._check_sizes_agree([leaves[i] for i in places], step)
@@ -204,8 +258,8 @@ class Sample:
 
     def _check_none_left_behind(self, places: list[int], step: Any) -> None:
         sizes = {self.leaves[i]._size() for i in places if role_of(self.leaves[i]) in RASTERS}
-        for leaf in self.leaves:
-            if isinstance(leaf, np.ndarray) and sizes & {leaf.shape[-2:], leaf.shape[-3:-1]}:
+        for leaf in (leaf for i, leaf in enumerate(self.leaves) if i not in places):
+            if issubclass(kind_of(leaf), np.ndarray) and sizes & {leaf.shape[-2:], leaf.shape[-3:-1]}:
                 raise ValueError(
                     f"{type(step).__name__} would move the image and leave behind a plain array of shape {leaf.shape}, "
                     "which has the image's height and width; if it is a mask, mark it with pixmill.Mask"
@@ -222,15 +276,27 @@ def _the_one(values: set[tuple[int, ...]], what: str) -> Any:
     return values.pop()
 
 
+def checked_list(value: Any, name: str = "flat_inputs") -> Iterable[Any]:
+    if type(value) is list:
+        return value
+    if not (
+        is_sequence(value) if isinstance(value, (range, np.ndarray, torch.Tensor)) else isinstance(value, Iterable)
+    ):
+        raise TypeError(f"{name} must be a list, got {type(value).__name__}")
+    return value
+
+
 def query_size(flat_inputs: list[Any]) -> tuple[int, int]:
     """The height and width that the images, masks and coordinates among `flat_inputs` share.
 
     >>> T.query_size([torch.zeros(3, 4, 6), "label"])
     (4, 6)
     """
-    if len(flat_inputs) == 1 and type(flat_inputs[0]) is TaggedArray:
+    if type(flat_inputs) is list and len(flat_inputs) == 1 and type(flat_inputs[0]) is TaggedArray:
         return flat_inputs[0]._size()
-    return _the_one({tagged(leaf)._size() for leaf in flat_inputs if role_of(leaf) in GEOMETRY}, "height and width")
+    return _the_one(
+        {tagged(leaf)._size() for leaf in checked_list(flat_inputs) if role_of(leaf) in GEOMETRY}, "height and width"
+    )
 
 
 def query_chw(flat_inputs: list[Any]) -> tuple[int, int, int]:
@@ -239,7 +305,7 @@ def query_chw(flat_inputs: list[Any]) -> tuple[int, int, int]:
     >>> T.query_chw([PIL.Image.new("RGB", (6, 4))])
     (3, 4, 6)
     """
-    dimensions = {tuple(get_dimensions(leaf)) for leaf in flat_inputs if role_of(leaf) in PICTURES}
+    dimensions = {tuple(get_dimensions(leaf)) for leaf in checked_list(flat_inputs) if role_of(leaf) in PICTURES}
     return _the_one(dimensions, "channels, height and width")
 
 
@@ -253,7 +319,12 @@ def check_type(obj: Any, types_or_checks: Iterable[TypeOrCheck]) -> bool:
     >>> T.check_type(3, (str, lambda x: x > 2))
     True
     """
-    return any(isinstance(obj, test) if isinstance(test, type) else test(obj) for test in types_or_checks)
+    for test in checked_list(types_or_checks, "types_or_checks"):
+        if not callable(test):
+            raise TypeError(f"types_or_checks must hold classes and functions, got {test!r:.60}")
+        if isinstance(obj, test) if isinstance(test, type) else test(obj):
+            return True
+    return False
 
 
 def has_any(flat_inputs: list[Any], *types_or_checks: TypeOrCheck) -> bool:
@@ -262,7 +333,7 @@ def has_any(flat_inputs: list[Any], *types_or_checks: TypeOrCheck) -> bool:
     >>> T.has_any([1, "a"], float, str)
     True
     """
-    return any(check_type(leaf, types_or_checks) for leaf in flat_inputs)
+    return any(check_type(leaf, types_or_checks) for leaf in checked_list(flat_inputs))
 
 
 def has_all(flat_inputs: list[Any], *types_or_checks: TypeOrCheck) -> bool:

@@ -1,6 +1,6 @@
 """Taking a sample apart and putting it together again, as torch's pytree does but quicker for plain containers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from torch.utils._pytree import tree_flatten, tree_unflatten
@@ -37,3 +37,34 @@ def assembled(structure: Structure, leaves: Iterator[Any]) -> Any:
     if kind is None:
         return tree_unflatten([next(leaves) for _ in range(items.num_leaves)], items)
     return kind([assembled(item, leaves) for item in items])
+
+
+def leaves_of(value: Any) -> list[Any]:
+    leaves: list[Any] = []
+    flattened(value, leaves)
+    return leaves
+
+
+def mapped(change: Callable[[Any], Any], value: Any) -> Any:
+    leaves: list[Any] = []
+    return assembled(flattened(value, leaves), map(change, leaves))
+
+
+def _in_order_of(structure: Structure, value: Any) -> Any:
+    if structure is None or structure[0] is None:
+        return value
+    kind, items = structure
+    if kind is dict:
+        return {key: _in_order_of(item, value[key]) for key, item in items.items()}
+    return kind(map(_in_order_of, items, value))
+
+
+def columns_of(structures: Sequence[Structure], rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
+    """Each leaf across samples of equal structure, whose dicts may still have their keys in different orders."""
+    if "{" in repr(structures[0]):
+        values = (assembled(structure, iter(row)) for structure, row in zip(structures, rows, strict=True))
+        ordered: list[list[Any]] = [[] for _ in rows]
+        for value, leaves in zip(values, ordered, strict=True):
+            flattened(_in_order_of(structures[0], value), leaves)
+        rows = ordered
+    return list(zip(*rows, strict=True))

@@ -9,6 +9,7 @@ from .. import functional as F
 from ..core import arguments
 from ..core.arguments import MOST_DRAWN, Fill, number, number_pair
 from ..core.interpolation import Interpolation, stored_interpolation
+from ..core.pixels import check_fits_memory
 from ..core.roles import GEOMETRY
 from ..functional.warps import perspective_coefficients, warp_interpolation
 from . import draws
@@ -70,7 +71,7 @@ class RandomRotation(Transform):
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
         """A random angle."""
-        return draws.uniform(degrees[0], degrees[1])
+        return draws.uniform(*arguments.drawn_range("degrees", degrees))
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         return {"angle": draws.uniform(self.degrees[0], self.degrees[1])}
@@ -78,6 +79,23 @@ class RandomRotation(Transform):
     def transform(self, inpt: Any, params: Params) -> Any:
         angle, fill = params["angle"], fill_for(inpt, self.fill)
         return F.rotate(inpt, angle, self.interpolation, self.expand, self.center, fill, padding_mode=self.padding_mode)
+
+
+def _random_affine(
+    degrees: Sequence[float],
+    translate: Sequence[float] | None,
+    scale_ranges: Sequence[float] | None,
+    shears: Sequence[float] | None,
+    img_size: Sequence[float],
+) -> tuple[float, tuple[int, int], float, tuple[float, float]]:
+    angle, shift = draws.uniform(degrees[0], degrees[1]), (0, 0)
+    if translate is not None:
+        across, down = translate[0] * img_size[0], translate[1] * img_size[1]
+        shift = round(draws.uniform(-across, across)), round(draws.uniform(-down, down))
+    scale = 1.0 if scale_ranges is None else draws.uniform(scale_ranges[0], scale_ranges[1])
+    shear_x = 0.0 if shears is None else draws.uniform(shears[0], shears[1])
+    shear_y = 0.0 if shears is None or len(shears) != 4 else draws.uniform(shears[2], shears[3])
+    return angle, shift, scale, (shear_x, shear_y)
 
 
 class RandomAffine(Transform):
@@ -123,18 +141,17 @@ class RandomAffine(Transform):
         img_size: Sequence[int],
     ) -> tuple[float, tuple[int, int], float, tuple[float, float]]:
         """A random angle, shift, scale and shear for an image whose `img_size` is (width, height)."""
-        angle, shift = draws.uniform(degrees[0], degrees[1]), (0, 0)
-        if translate is not None:
-            across, down = translate[0] * img_size[0], translate[1] * img_size[1]
-            shift = round(draws.uniform(-across, across)), round(draws.uniform(-down, down))
-        scale = 1.0 if scale_ranges is None else draws.uniform(scale_ranges[0], scale_ranges[1])
-        shear_x = 0.0 if shears is None else draws.uniform(shears[0], shears[1])
-        shear_y = 0.0 if shears is None or len(shears) != 4 else draws.uniform(shears[2], shears[3])
-        return angle, shift, scale, (shear_x, shear_y)
+        return _random_affine(
+            arguments.drawn_range("degrees", degrees),
+            None if translate is None else number_pair("translate", translate, 0, arguments.MAX_SIDE),
+            None if scale_ranges is None else arguments.drawn_range("scale_ranges", scale_ranges),
+            None if shears is None else _angle_ranges("shears", shears, (2, 4)),
+            number_pair("img_size", img_size, 0, arguments.MAX_SIDE),
+        )
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
         height, width = query_size(flat_inputs)
-        drawn = RandomAffine.get_params(self.degrees, self.translate, self.scale, self.shear, (width, height))
+        drawn = _random_affine(self.degrees, self.translate, self.scale, self.shear, (width, height))
         return dict(zip(("angle", "translate", "scale", "shear"), drawn, strict=True))
 
     def transform(self, inpt: Any, params: Params) -> Any:
@@ -170,6 +187,8 @@ class RandomPerspective(RandomlyApplied):
     @staticmethod
     def get_params(width: int, height: int, distortion_scale: float) -> tuple[Corners, Corners]:
         """The image's corners, clockwise from the top left, and random places for them."""
+        width, height = arguments.integer("width", width, 0), arguments.integer("height", height, 0)
+        distortion_scale = number("distortion_scale", distortion_scale, 0, arguments.MAX_SIDE)
         across, down = int(distortion_scale * (width // 2)), int(distortion_scale * (height // 2))
         right, bottom = width - 1, height - 1
         least = (0, 0), (right - across, 0), (right - across, bottom - down), (0, bottom - down)
@@ -191,7 +210,7 @@ def _for_x_and_y(name: str, value: Any) -> list[float]:
     given = value if arguments.is_sequence(value) else (value,)
     if len(given) not in (1, 2):
         raise ValueError(f"{name} must be a number or a sequence of one or two numbers, got {value!r}")
-    return [number(name, given[0]), number(name, given[-1])]
+    return [number(name, each, -MOST_DRAWN, MOST_DRAWN) for each in (given[0], given[-1])]
 
 
 class ElasticTransform(Transform):
@@ -224,7 +243,9 @@ class ElasticTransform(Transform):
     @staticmethod
     def get_params(alpha: Sequence[float], sigma: Sequence[float], size: Sequence[int]) -> torch.Tensor:
         """A random displacement for `functional.elastic`, for an image whose `size` is (height, width)."""
-        height, width = size
+        alpha, sigma = _for_x_and_y("alpha", alpha), _for_x_and_y("sigma", sigma)
+        height, width = (arguments.integer("size", side, 0) for side in number_pair("size", size))
+        check_fits_memory(8 * height * width, f"a displacement of {height} x {width} pixels")
         field = torch.empty(1, 2, height, width, device="cpu")
         for axis, side in enumerate((width, height)):
             noise = plane = field[0, axis : axis + 1].uniform_(-1, 1, generator=draws.state.generator)

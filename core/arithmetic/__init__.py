@@ -1,12 +1,14 @@
 """Pixel formulas, written once for every back end.
 
-A formula uses only operators, `min`, `max`, `abs`, `round`, `math` and the two functions here, so it means the same on
+A formula uses only operators, `min`, `max`, `abs`, `round`, `math` and the functions here, so it means the same on
 a scalar and on a vector.
 """
 
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
 
 Number: TypeAlias = Any
 """A scalar or a vector of them."""
@@ -38,3 +40,13 @@ def where(condition: Number, yes: Number, no: Number) -> Number:
 def fused(factor: Number, other: Number, addend: Number) -> Number:
     """`factor * other + addend`, rounded once. Only for matching a reference that rounds so."""
     return float(Fraction(factor) * Fraction(other) + Fraction(addend))
+
+
+def convert(value: Number, dtype: Any) -> Number:
+    """C's conversion: integers wrap, floats are truncated and must fit."""
+    return np.asarray(value).astype(dtype)
+
+
+def view(value: Number, dtype: Any) -> Number:
+    """The same bits, read as a dtype of the same size."""
+    return value.view(dtype)

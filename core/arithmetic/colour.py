@@ -2,12 +2,15 @@
 
 import math
 
-from . import Number, formula, fused, where
+import numpy as np
+
+from . import Number, convert, formula, fused, where
 
 BRIGHTEN, GAMMA, POSTERIZE, SOLARIZE, LOOK_UP, CONTRAST, STRETCH, EQUALIZE = range(8)
 """The kinds of tone curve. Those from `CONTRAST` on depend on statistics of the image."""
 
 TO_UNIT, TO_LEVELS = 1 / 255, 255.999
+LUMA = _OF_RED, _OF_GREEN, _OF_BLUE = 0.2989, 0.587, 0.114
 _NEGLIGIBLE = 1e-30  # changes no divisor that matters, and makes 0 / 0 zero
 
 
@@ -19,13 +22,18 @@ def clipped(value: Number, white: Number) -> Number:
 
 @formula
 def luma(red: Number, green: Number, blue: Number) -> Number:
-    return fused(blue, 0.114, fused(green, 0.587, red * 0.2989))
+    return fused(blue, _OF_BLUE, fused(green, _OF_GREEN, red * _OF_RED))
+
+
+@formula
+def shares_of(value: Number, other: Number, share: Number, other_share: Number) -> Number:
+    return fused(other, other_share, value * share)
 
 
 @formula
 def blended(value: Number, other: Number, ratio: Number) -> Number:
     """`ratio` of `value`, and the rest of `other`."""
-    return fused(other, 1 - ratio, value * ratio)
+    return shares_of(value, other, ratio, 1 - ratio)
 
 
 @formula
@@ -42,6 +50,17 @@ def posterized(value: Number, scale: Number, top: Number) -> Number:
 @formula
 def solarized(value: Number, threshold: Number, white: Number) -> Number:
     return where(value >= threshold, white - value, value)
+
+
+@formula
+def bits_changed(value: Number, reaches_threshold: Number, flipped: Number, kept: Number) -> Number:
+    return where(reaches_threshold, value ^ flipped, value) & kept
+
+
+@formula
+def equalized(lower_pixels: Number, step: Number) -> Number:
+    """The new level of one that so many pixels lie below, with `step` pixels to a level."""
+    return min((lower_pixels + step // 2) // step, 255)
 
 
 # A turn of hue keeps a pixel's highest and lowest sample. Only the middle one changes, and which channel has which.
@@ -85,3 +104,34 @@ def placed(high: Number, middle: Number, low: Number, sector: Number) -> tuple[N
     red = where(first, high, where(second, middle, where(fourth, low, where(fifth, middle, high))))
     green = where(first, middle, where(third, high, where(fourth, middle, low)))
     return red, green, where(second, low, where(third, middle, where(fifth, high, middle)))
+
+
+@formula
+def turned_middle(high: Number, middle: Number, low: Number, anchor: Number, turn: Number) -> tuple[Number, Number]:
+    """The new middle sample and its sector, where white is 1."""
+    hue, saturation = turned_hue(high, middle, low, anchor, turn)
+    whole = math.trunc(max(hue, 0))  # never of a NaN
+    sector = convert(whole, np.int32)
+    return middle_sample(high, saturation, hue - whole, sector), sector
+
+
+@formula
+def turned_middle_level(
+    high: Number, middle: Number, low: Number, anchor: Number, turn: Number
+) -> tuple[Number, Number]:
+    """The same for levels, held in floats. The result is still to be truncated."""
+    middle, sector = turned_middle(high * TO_UNIT, middle * TO_UNIT, low * TO_UNIT, anchor, turn)
+    return middle * TO_LEVELS, sector
+
+
+@formula
+def hue_turned(
+    red: Number, green: Number, blue: Number, turn: Number, zero: Number, levels: bool
+) -> tuple[Number, Number, Number]:
+    high, middle, low = ranked(red, green, blue)
+    anchor = hue_anchor(red, green, blue, high, low, zero)
+    if levels:
+        middle, sector = turned_middle_level(high, middle, low, anchor, turn)
+        return placed(high, middle, low, sector)
+    middle, sector = turned_middle(high, middle, low, anchor, turn)
+    return placed(high, clipped(middle, 1), clipped(low, 1), sector)

@@ -10,7 +10,7 @@ EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW = range(4)
 """Whose rounding the weights follow: none, torch's for float32, torch's for uint8, Pillow's for 8 bits."""
 
 # Pillow writes these two as float32 literals.
-_HAMMING_BASE, _HAMMING_SWING = 0.5400000214576721, 0.46000000834465027
+HAMMING_BASE, HAMMING_SWING = 0.5400000214576721, 0.46000000834465027
 
 
 @formula
@@ -37,4 +37,4 @@ def filter_weight(kind: int, offset: Number, antialias: int) -> Number:
         return where(distance < 3, sinc(distance) * sinc(distance / 3), 0.0)
     if kind == BOX:
         return where((offset > -0.5) & (offset <= 0.5), distance * 0 + 1, 0.0)
-    return where(distance < 1, sinc(distance) * (_HAMMING_BASE + _HAMMING_SWING * math.cos(distance * math.pi)), 0.0)
+    return where(distance < 1, sinc(distance) * (HAMMING_BASE + HAMMING_SWING * math.cos(distance * math.pi)), 0.0)

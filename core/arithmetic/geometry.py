@@ -6,6 +6,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from . import formula
 from .borders import CONSTANT, EDGE
 
@@ -37,9 +39,9 @@ def scaled_size(height: int, width: int, shorter: int, longest: int) -> tuple[in
     """The same aspect, with a shorter side of `shorter` and a longer of at most `longest`. 0 leaves either free."""
     short, long = min(height, width), max(height, width)
     if shorter:
-        short, long = shorter, int(shorter * long / short)
+        short, long = shorter, math.trunc(shorter * long / short)
     if longest and (long > longest or not shorter):
-        short, long = int(longest * short / long), longest
+        short, long = math.trunc(longest * short / long), longest
     return (short, long) if height < width else (long, short)
 
 
@@ -94,3 +96,9 @@ def resized_span(source: int, target: int, start: int, count: int, radius: float
     reach = radius * max(scale, 1.0) + 2 + (source >> 20)  # centres may be rounded to float32
     low = max(int(scale * start - reach), 0)
     return low, min(int(scale * (start + count) + reach), source) - low
+
+
+@formula
+def nearest_position(index: Any, scale: float, offset: float, detour: float) -> Any:
+    """Where a nearest resize reads its source, rounded to float32 as in torch. `detour` decides some ties."""
+    return np.float32(np.float32(scale * (index + offset) - detour) + detour)

@@ -29,3 +29,9 @@ def clamped(value: Number, low: Number, high: Number) -> Number:
     """NaN stays NaN."""
     value = where(value > high, high, value)
     return where(value < low, low, value)
+
+
+@formula
+def blur_bias(y_radius: int, x_radius: int) -> int:
+    """In 256ths of a level: half of one to round, and what the truncated products of a blur lost on average."""
+    return 128 + (x_radius + y_radius + 2 >> 1)

@@ -6,6 +6,8 @@ from . import Number, formula, where
 
 TRUNCATE, ROUND, NONZERO = range(3)
 """How a cast treats a value."""
+INFINITY_BITS = 0x7F800000
+"""Of a float32."""
 
 
 @formula
@@ -25,3 +27,16 @@ def premultiplied(level: Number, alpha: Number) -> Number:
 def unpremultiplied(level: Number, alpha: Number) -> Number:
     """The inverse, on floats, truncated as Pillow does."""
     return where(alpha == 0, level, min(math.trunc(level * 255 / alpha), 255))
+
+
+@formula
+def dropping_bits(bits: Number, count: int) -> Number:
+    """Shifted right, rounding ties to even."""
+    return (bits + ((1 << count - 1) - 1) + (bits >> count & 1)) >> count
+
+
+@formula
+def bfloat16_bits(bits: Number) -> Number:
+    """Of the bfloat16 nearest to the float32 that has `bits`."""
+    magnitude = bits & 0x7FFFFFFF
+    return where(magnitude > INFINITY_BITS, 0x7FC0, dropping_bits(magnitude, 16)) | bits >> 16 & 0x8000

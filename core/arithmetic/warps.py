@@ -2,6 +2,8 @@
 
 from . import Number, formula, fused
 
+AFFINE, PERSPECTIVE, DISPLACED = range(3)
+
 
 @formula
 def linear_form(x: Number, y: Number, x_factor: Number, y_factor: Number, constant: Number) -> Number:
@@ -19,6 +21,14 @@ def mirrored(position: Number, mirror: Number, period: Number) -> Number:
     """The position that shows the same, between a mirror and another half a period after it."""
     distance = position - mirror
     return abs(distance - round(distance / period) * period) + mirror
+
+
+@formula
+def folded(position: Number, low: Number, high: Number, mirror: Number, period: Number, mirrors: bool) -> Number:
+    """The same pixels of a padded image, from `low` to one short of `high`."""
+    if mirrors:
+        position = mirrored(position, mirror, period)
+    return min(max(position, low), high - 1)
 
 
 @formula

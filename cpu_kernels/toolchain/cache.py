@@ -46,13 +46,25 @@ def _candidates() -> Iterator[Path]:
                 yield private
 
 
+def chosen_folder() -> Path:
+    """Where kernels are looked for first."""
+    for folder in _candidates():
+        return folder / _version()
+    raise FileNotFoundError("there is no home or temporary folder to keep kernels in; set PIXMILL_CACHE_DIR")
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    """With the name, since another kernel's file is sound too, and would be called at an address that it lacks."""
+    return hashlib.sha256(f"{path.parent.name}/{path.name}".encode() + code).digest()
+
+
 def _read(path: Path) -> bytes | None:
     try:
         content = path.read_bytes()
     except OSError:
         return None
     checksum, code = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
-    return code if checksum == hashlib.sha256(code).digest() else None
+    return code if checksum == _checksum(path, code) else None
 
 
 @contextlib.contextmanager
@@ -79,7 +91,7 @@ def cached(name: str, make: Callable[[], bytes]) -> bytes:
                 if code := _read(path):
                     return code
                 partial = path.with_suffix(f".{os.getpid()}")
-                partial.write_bytes(hashlib.sha256(make()).digest() + make())
+                partial.write_bytes(_checksum(path, make()) + make())
                 partial.replace(path)
                 return make()
     return make()

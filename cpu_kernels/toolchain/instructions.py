@@ -8,7 +8,7 @@ from numba import types
 
 from ..target import CPU, INSTRUCTION_SET, LANES, REGISTER, TRIPLE
 from .operations import Value, VectorType, call, code, llvm_type, operation
-from .pointers import advance, load, store
+from .pointers import STREAM_ALIGNMENT, advance, load, store, stream
 from .vectors import (
     add,
     add_neighbours,
@@ -213,6 +213,22 @@ def store_three(pixels: Value, index: Value, *channels: Value) -> None:
     spread = [_permute(vector, [at[i] for i in range(lanes)]) for vector, at in zip(channels, pixel_at, strict=True)]
     for start in range(0, 3 * lanes, lanes):
         store(advance(pixels, index), start, _blend(spread, {i: (start + i) % 3 for i in range(lanes)}))
+
+
+@operation
+def stream_three(pixels: Value, index: Value, *channels: Value) -> None:
+    """As `store_three`, past the caches. LLVM knows the pattern for plain stores only."""
+    lanes = channels[0].lanes
+    run = lanes * STREAM_ALIGNMENT // REGISTER
+    hidden = opaque if _X86 else lambda vector: vector
+    pixel_at = [{place % run: place // 3 for place in range(channel, 3 * run, 3)} for channel in range(3)]
+    spread = [
+        hidden(shuffle(vector, (i - i % run + at[i % run] for i in range(lanes))))
+        for vector, at in zip(channels, pixel_at, strict=True)
+    ]
+    thirds = [hidden(_blend(spread, {i: (third * run + i % run) % 3 for i in range(lanes)})) for third in range(3)]
+    for piece in range(3 * lanes // run):
+        stream(advance(pixels, index), piece * run, part(thirds[piece % 3], piece // 3, lanes // run))
 
 
 @operation

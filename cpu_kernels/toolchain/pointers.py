@@ -1,4 +1,4 @@
-"""Typed pointers for kernels: `p[i]`, `p + i`, and vector loads and stores. None needs alignment."""
+"""Typed pointers for kernels: `p[i]`, `p + i`, and vector loads and stores. Only `stream` needs alignment."""
 
 import operator
 from typing import Any, TypeAlias
@@ -20,9 +20,10 @@ from .operations import (
     llvm_type,
     operation,
 )
-from .vectors import convert, iota, less, suffix
+from .vectors import convert, iota, less, part, suffix
 
 Pointer: TypeAlias = Any
+STREAM_ALIGNMENT = 16
 
 
 @operation
@@ -61,6 +62,20 @@ def store(start: Value, index: Any, value: Value) -> None:
     if value.dtype != start.dtype:
         raise TypeError(f"cannot store {value.type} through {start.type}")
     code().store(value.ir, _typed(advance(start, index), value.type), align=1)
+
+
+@operation
+def stream(start: Value, index: Any, vector: Value) -> None:
+    """As `store` to a multiple of `STREAM_ALIGNMENT`, past the caches: what was there is not read first.
+
+    Other threads see the result after any locked instruction, and handing it to one always involves those.
+    """
+    count = vector.lanes * vector.dtype.bitwidth // (8 * STREAM_ALIGNMENT)
+    for piece in range(count):
+        value = part(vector, piece, count)
+        place = _typed(advance(advance(start, index), piece * value.lanes), value.type)
+        stored = code().store(value.ir, place, align=STREAM_ALIGNMENT)
+        stored.set_metadata("nontemporal", code().module.add_metadata([ir.IntType(32)(1)]))
 
 
 @operation

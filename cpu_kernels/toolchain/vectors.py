@@ -255,6 +255,8 @@ implement(round, _rounding("rint"), (VectorType,))
 implement(math.sqrt, lambda vector: intrinsic("sqrt", vector), (VectorType,))
 implement(math.sin, lambda vector: intrinsic("sin", vector), (VectorType,))
 implement(math.cos, lambda vector: intrinsic("cos", vector), (VectorType,))
+implement(arithmetic.convert, convert)
+implement(arithmetic.view, view)
 implement(arithmetic.where, where, *((types.Type, *operands) for operands in _BINARY))
 implement(
     arithmetic.fused, lambda *operands: intrinsic("fma", *_aligned(*operands)), (VectorType, types.Type, types.Type)

@@ -1,20 +1,18 @@
-"""Raising float32 vectors to a power."""
+"""Raising float32 to a power."""
 
 import math
 
 import numpy as np
 
-from ..core.arithmetic import fused, where
-from .toolchain.compiler import inline
-from .toolchain.vectors import Vector, convert, view
+from . import Number, convert, formula, fused, view, where
 
 _ROOT_OF_HALF = 0x3F3504F3
 _SMALLEST_NORMAL = 2.0**-126
 _LN2 = math.log(2)
 
 
-@inline
-def _log2(values: Vector) -> Vector:
+@formula
+def _log2(values: Number) -> Number:
     tiny = values < _SMALLEST_NORMAL
     bits = view(where(tiny, values * 2.0**24, values), np.int32)
     exponent = bits - _ROOT_OF_HALF >> 23
@@ -25,8 +23,8 @@ def _log2(values: Vector) -> Vector:
     return fused(series, ratio, convert(where(tiny, exponent - 24, exponent), np.float32))
 
 
-@inline
-def _exp2(values: Vector) -> Vector:
+@formula
+def _exp2(values: Number) -> Number:
     values = min(max(values, -127), 128)
     whole = round(values)
     rest = (values - whole) * _LN2
@@ -34,10 +32,15 @@ def _exp2(values: Vector) -> Vector:
     return fused(fused(series, rest, 1), rest, 1) * view(convert(whole, np.int32) + 127 << 23, np.float32)
 
 
-@inline
-def power(values: Vector, exponent: float) -> Vector:
-    """For a positive exponent. Within 1e-6 of the truth on [0, 1]."""
-    size, half = abs(values), np.floor(exponent / 2)
+@formula
+def sign_of_negative_power(exponent: float) -> float:
+    half = np.floor(exponent / 2)
+    return 1.0 if exponent == 2 * half else -1.0 if exponent == 2 * half + 1 else math.nan
+
+
+@formula
+def power(values: Number, exponent: Number, negative_sign: Number) -> Number:
+    """For a positive exponent, and its `sign_of_negative_power`. Within 1e-6 of the truth on [0, 1]."""
+    size = abs(values)
     result = where(size + size > size, _exp2(_log2(size) * exponent), size)  # 0, infinity and NaN stay
-    sign = 1.0 if exponent == 2 * half else -1.0 if exponent == 2 * half + 1 else math.nan
-    return where(values < 0, result * sign, result)
+    return where(values < 0, result * negative_sign, result)

@@ -1,0 +1,14 @@
+"""Changing a thread's state for the length of a `with` block."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def switched(state: object, name: str, value: object) -> Iterator[None]:
+    previous = getattr(state, name)
+    setattr(state, name, value)
+    try:
+        yield
+    finally:
+        setattr(state, name, previous)

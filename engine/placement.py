@@ -1,0 +1,43 @@
+"""What `device=` means for an image that is somewhere already."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.pixels import device_of
+from .evaluation import downloaded, uploaded
+from .files.encoded import Encoded
+from .gpu.devices import gpu_index
+from .tagged import TaggedArray
+from .threads import run_each
+
+
+def placed(image: Any, device: Any) -> Any:
+    """A tagged image whose next steps run on `device`. None leaves it where it is, and coordinates always stay."""
+    if device is None or not isinstance(image, TaggedArray):
+        return image
+    name, holding, container = str(device), device_of(image.pixels), image.container
+    if name != "cpu":
+        wanted = gpu_index(name, holding)
+        return image if wanted == holding else TaggedArray(uploaded([(image.pixels, container)], wanted)[0], container)
+    if holding is None:
+        return image
+    if container.tensors is not None:
+        raise ValueError(
+            f"device='cpu' cannot run on a tensor that is on 'cuda:{holding}'; pass tensor.cpu(), or device=None"
+        )
+    return TaggedArray(downloaded(image.pixels, container), container)
+
+
+def placed_together(images: Sequence[TaggedArray], device: str) -> list[TaggedArray]:
+    """As `placed` for each, with one upload for all that are on the host."""
+    on_host = [image for image in images if device != "cpu" and device_of(image.pixels) is None]
+    moved = []
+    if on_host:
+        index = gpu_index(device, None)
+        run_each([image.pixels.whole for image in on_host if type(image.pixels) is Encoded])
+        moved = uploaded([(image.pixels, image.container) for image in on_host], index)
+    memory_of = dict(zip(map(id, on_host), moved, strict=True))
+    return [
+        TaggedArray(memory_of[id(image)], image.container) if id(image) in memory_of else placed(image, device)
+        for image in images
+    ]

@@ -1,0 +1,273 @@
+"""A DataLoader's `collate_fn` that runs the pipeline, and writes its results straight into the batch."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils._pytree import tree_is_leaf
+from torch.utils.data._utils.collate import collate, default_collate_fn_map
+
+from ..core.annotations import Annotation, Mask, plain_tensor
+from ..core.arguments import check_pipeline
+from ..core.containers import TensorContainer
+from ..core.pixels import device_of
+from ..core.roles import OTHER, PICTURES
+from ..core.shared_memory import begin_batch, in_worker
+from ..engine.border import role_of, untag
+from ..engine.files.encoded import encoded_source
+from ..engine.files.lazy_image import LazyImage
+from ..engine.sending import pack_for_sending, stacked_for_sending
+from ..engine.stacks import OpenStack
+from ..engine.tagged import TaggedArray
+from ..engine.threads import run_each
+from ..functional.size import get_size
+from .base import Transform, run_step
+from .branching import MultiView
+from .containers import Compose
+from .per_sample import PerSample
+from .sample import Sample
+from .structure import assembled
+
+
+def _lone_image(sample: Sample) -> int | None:
+    """The place of the sample's image, if there is nothing beside it that has to move with it."""
+    leaves = sample.leaves
+    places = [i for i in sample.candidates() if role_of(leaves[i]) is not OTHER]
+    if len(places) != 1 or role_of(image := leaves[places[0]]) not in PICTURES:
+        return None
+    for i, leaf in enumerate(leaves):
+        # It may be a mask without its mark, to which the steps must get to object.
+        unmarked = i != places[0] and isinstance(leaf, np.ndarray) and leaf.ndim >= 2
+        if unmarked and tuple(get_size(image)) in (leaf.shape[-2:], leaf.shape[-3:-1]):
+            return None
+    return places[0]
+
+
+def _hides_an_image(sample: Any) -> bool:
+    """Whether it is a mapping, such as a `UserDict`, that the default collate looks into and a pipeline does not."""
+    if type(sample) is dict or not isinstance(sample, Mapping) or not tree_is_leaf(sample):
+        return False
+    opened = Sample((dict(sample),), None)
+    return any(role_of(opened.leaves[i]) in PICTURES for i in opened.candidates())
+
+
+def _as_mapping(kind: type, batch: Any) -> Any:
+    try:
+        return kind(batch) if isinstance(batch, dict) else batch
+    except TypeError:
+        return batch
+
+
+def _with_result(sample: Sample, place: int | None, result: Any) -> Any:
+    if place is None:
+        return result
+    sample.leaves[place] = result
+    return sample.assembled()
+
+
+def _is_lazy(leaf: Any) -> bool:
+    return type(leaf) is LazyImage and leaf._im is None
+
+
+def _disposable(leaf: Any) -> Any:
+    """A file's image keeps what is decoded of it, and the list of samples would keep a whole batch of those."""
+    if isinstance(leaf, Mask):
+        return leaf._replace(data=_disposable(leaf.data))
+    if not _is_lazy(leaf):
+        return leaf
+    restore, arguments = leaf.__reduce__()  # Pillow's own `copy` would decode
+    return restore(*arguments)
+
+
+def _to_transform(value: Any) -> Sample:
+    sample = Sample((value,), None)
+    sample.leaves = list(map(_disposable, sample.leaves))
+    return sample
+
+
+def _only(kind: type[Transform], step: Any) -> bool:
+    """Whether `step` does what its class does, and no more."""
+    return type(step) is kind and not (step._forward_hooks or step._forward_pre_hooks or step.layout or step.device)
+
+
+def _stacks_plainly(leaf: Any) -> bool:
+    """Whether it is yet to be computed, and the default collate would make a plain tensor on the CPU of its kind."""
+    if type(leaf) is not TaggedArray or device_of(leaf.pixels) is not None:
+        return False
+    container = leaf.container
+    if container.kind not in (torch.Tensor, np.ndarray) and container.kind in default_collate_fn_map:
+        return False
+    return not isinstance(container, TensorContainer) or container.bare
+
+
+class _Written:
+    """Stands in a sample for a result that is in its batch already."""
+
+    __slots__ = ("batch", "index")
+
+    def __init__(self, batch: torch.Tensor, index: int) -> None:
+        self.batch, self.index = batch, index
+
+
+def _stacked_column(column: Sequence[Any], *, collate_fn_map: Any = None) -> Any:
+    first = column[0]
+    if type(first) is _Written and all(type(item) is _Written and item.batch is first.batch for item in column):
+        return first.batch
+    items = list(column)
+    if _Written in map(type, items):  # the others may be arrays that no step has taken
+        items = [item.batch[item.index] if type(item) is _Written else item for item in items]
+        items = [plain_tensor(item) if isinstance(item, np.ndarray) else item for item in items]
+    items = [plain_tensor(item.data) if isinstance(item, Annotation) else item for item in items]
+    shapes = [tuple(np.shape(item)) for item in items]
+    if odd := [index for index, shape in enumerate(shapes) if shape != shapes[0]]:
+        raise ValueError(
+            f"results must have one shape to be stacked, got {shapes[0]} for sample 0 and {shapes[odd[0]]} for sample "
+            f"{odd[0]}; for images of several sizes or a varying number of objects, use Collate(pipeline, stack=False)"
+        )
+    shared = stacked_for_sending(items) if in_worker() else None
+    return collate(items, collate_fn_map=default_collate_fn_map) if shared is None else shared
+
+
+Write = tuple[OpenStack, int, TaggedArray]
+
+
+def _write_all(writes: list[Write]) -> None:
+    for stack, index, image in writes:
+        stack.write(index, image)
+    writes.clear()  # and with them what was decoded
+
+
+def _still_in_file(image: TaggedArray) -> bool:
+    file = encoded_source(image.pixels)
+    return file is not None and not file.decoded
+
+
+class _Batch:
+    """The n-th result of every sample goes into the n-th stack as soon as it is drawn.
+
+    Only results from files wait, if there are threads to decode them on: no step can change a file, and it is small.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count, self.index, self.column = count, 0, 0
+        self.stacks: list[OpenStack] = []
+        self.threaded = torch.get_num_threads() > 1
+        self.waiting: list[Write] = []
+
+    def results(self, pipeline: Any, inputs: Sequence[Any]) -> list[Any]:
+        results, tasks = [], []
+        for index, value in enumerate(inputs):
+            self.index, self.column, self.waiting = index, 0, []
+            results.append(self._result(pipeline, _to_transform(value)))
+            if self.waiting and all(_still_in_file(image) for _, _, image in self.waiting):
+                tasks.append(functools.partial(_write_all, self.waiting))
+            else:
+                _write_all(self.waiting)
+        run_each(tasks)
+        return results
+
+    def _result(self, step: Any, sample: Sample) -> Any:
+        while _only(Compose, step) and step.transforms:
+            *earlier, step = step.transforms
+            for each in earlier:
+                run_step(each, sample)
+        if _only(MultiView, step):
+            return list(map(self._result, step.transforms, sample.branches(len(step.transforms))))
+        run_step(step, sample)
+        return assembled(sample.structure, map(self._written, sample.leaves))
+
+    def _written(self, leaf: Any) -> Any:
+        if not _stacks_plainly(leaf):
+            return untag(leaf)
+        if self.index == 0:
+            self.stacks.append(OpenStack(leaf, self.count))
+        column, self.column = self.column, self.column + 1
+        if column >= len(self.stacks) or not self.stacks[column].takes(leaf):
+            return untag(leaf)
+        if self.threaded and _still_in_file(leaf):
+            self.waiting.append((self.stacks[column], self.index, leaf))
+        else:
+            self.stacks[column].write(self.index, leaf)
+        return _Written(self.stacks[column].tensor, self.index)
+
+
+def _transposed(samples: Sequence[Any]) -> Any:
+    """The outermost container of the samples, with a list for each of its entries."""
+    first = samples[0]
+    if isinstance(first, Mapping):
+        return {key: [sample[key] for sample in samples] for key in first}
+    if not isinstance(first, (tuple, list)):
+        return list(samples)
+    columns = list(map(list, zip(*samples, strict=True)))
+    return type(first)(*columns) if hasattr(first, "_fields") else columns
+
+
+class Collate:
+    """A DataLoader's `collate_fn` that transforms: it gives what the default one would after `pipeline`.
+
+    Each image is written straight into the batch, which in a worker is shared memory. The pipeline gets a sample's
+    image alone, as a dataset's `transform` does; a sample with masks, boxes or several images goes to it whole.
+
+    With `stack=False`, each entry of a sample becomes a list, as detection models take it, and sizes may differ.
+
+    >>> dataset = [(PIL.Image.new("RGB", (60, 40)), 3), (PIL.Image.new("RGB", (30, 50)), 7)]
+    >>> collate = pixmill.Collate(T.Compose([T.RandomResizedCrop(16), T.ToImage()]))
+    >>> images, labels = next(iter(torch.utils.data.DataLoader(dataset, batch_size=2, collate_fn=collate)))
+    >>> images.shape, labels
+    (torch.Size([2, 3, 16, 16]), tensor([3, 7]))
+    """
+
+    def __init__(self, pipeline: Callable[..., Any], *, stack: bool = True) -> None:
+        check_pipeline(pipeline)
+        if not isinstance(stack, bool):
+            raise TypeError(f"stack must be True or False, got {stack!r}")
+        self.pipeline, self.stack = pipeline, stack
+
+    def __repr__(self) -> str:
+        return f"Collate({self.pipeline!r}{'' if self.stack else ', stack=False'})"
+
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        if not isinstance(samples, (list, tuple)):
+            raise TypeError(
+                f"Collate needs a list of samples, as from a DataLoader with a batch_size; got {type(samples).__name__}"
+            )
+        if not samples:
+            raise ValueError("Collate needs at least one sample, got an empty list")
+        if _hides_an_image(samples[0]):
+            return _as_mapping(type(samples[0]), self(list(map(dict, samples))))
+        begin_batch()
+        wholes = [Sample((sample,), None) for sample in samples]
+        places = list(map(_lone_image, wholes))
+        inputs = [
+            sample if place is None else whole.leaves[place]
+            for sample, whole, place in zip(samples, wholes, places, strict=True)
+        ]
+        if not self.stack:
+            return _transposed(list(map(_with_result, wholes, places, self._apart(inputs))))
+        results = self._written(inputs, all_images=None not in places)
+        stackable = dict.fromkeys((_Written, torch.Tensor, np.ndarray, Annotation), _stacked_column)
+        return collate(
+            list(map(_with_result, wholes, places, results)), collate_fn_map=default_collate_fn_map | stackable
+        )
+
+    def _written(self, inputs: list[Any], all_images: bool) -> list[Any]:
+        # A route would leave each image that is no JPEG decoded in its sample.
+        may_route = all_images and not any(_is_lazy(image) and image._file.jpeg is None for image in inputs)
+        routed = PerSample(self.pipeline)._along_route(inputs, None, None, plain=True) if may_route else None
+        if routed is not None:
+            return [_Written(routed, index) for index in range(len(inputs))]
+        return _Batch(len(inputs)).results(self.pipeline, inputs)
+
+    def _apart(self, inputs: list[Any]) -> list[Any]:
+        if not in_worker():
+            return list(map(self.pipeline, inputs))
+        samples = list(map(_to_transform, inputs))
+        for sample in samples:
+            run_step(self.pipeline, sample)
+        structures, leaves = [s.structure for s in samples], [leaf for s in samples for leaf in s.leaves]
+        del samples, sample  # they would keep each decoded image to the end
+        pack_for_sending(leaves)
+        packed = iter(leaves)
+        return [assembled(structure, packed) for structure in structures]

@@ -1,0 +1,182 @@
+"""Choosing the way in which a plan runs one class of input."""
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import torch
+
+from ...core.roles import PLAIN, ROLE_OF_TYPE
+from ...cpu_kernels import stage
+from ...engine.border import memory_of, untag
+from ...engine.planned.slots import Slot, origin_of
+from ...engine.planned.tracing import Trace
+from ...engine.threads import SAMPLES_PER_THREAD
+from .. import routes
+from ..base import Transform
+from ..containers import Compose
+from ..sample import kind_of, name_of
+from .calls import Call, graph_call, plain_call, tagged_call, transform_call, unusual_layout, write
+from .survey import Survey, bytes_of, filled, stand_in
+from .ways import Live, Outcome, Replayed, Routed, Way
+
+_REPEATS = 16
+"""How often a user's code must give the same result. It may draw from a generator that nothing else can see."""
+
+
+def own_copy(pipeline: Any) -> Any:
+    try:
+        return copy.deepcopy(pipeline)
+    except (TypeError, RuntimeError, copy.Error):  # a user's step may hold a lock or a file
+        return pipeline
+
+
+class _Attempt:
+    """One run on stand-ins, with all that it did. It is a copy that runs, as a user's step may change as it does."""
+
+    def __init__(
+        self, pipeline: Any, call_of: Callable[[Any], Call], slots: Sequence[Slot], kinds: Sequence[type]
+    ) -> None:
+        self.call, self.untried_call = call_of(own_copy(pipeline)), call_of(pipeline)
+        self.slots, self.kinds = slots, kinds
+        self.survey = Survey(pipeline, isinstance(pipeline, Transform) or hasattr(pipeline, "_check_plannable"))
+        try:
+            self._run(noisy=False)
+        except Exception as error:
+            if not self.survey.opaque and not isinstance(error, stage.FunctionRaised):
+                raise
+            try:  # what looks at values may object to a black image
+                self._run(noisy=True)
+            except Exception:
+                error.add_note(f"pixmill.plan was trying {self.survey.step} on a blank input")
+                raise error from None
+
+    def stand_ins(self, noisy: bool) -> list[Any]:
+        return [stand_in(slot, kind, noisy) for slot, kind in zip(self.slots, self.kinds, strict=True)]
+
+    def _run(self, noisy: bool) -> None:
+        self.inputs = self.stand_ins(noisy)
+        self.trace = Trace(self.inputs)
+        with self.survey.trying(), self.trace.recording():
+            self.results = self.call(self.inputs)
+            self.specs = self.results.specs()
+            self.outcome = Outcome(self.specs, self.results.structure, list(map(kind_of, self.results.leaves)))
+            self.values = untag(self.results.leaves)
+
+    def live_steps(self) -> list[str]:
+        steps = {**self.survey.random, **self.survey.opaque}
+        if self.trace.changes_inputs():
+            steps["inplace=True"] = None
+        places = {job.out.device for job in self.trace.jobs if self.trace.reads_a_buffer(job.pixels)}
+        if len(places | {slot.gpu for slot in (*self.slots, *Way(self.outcome).slots)}) > 1:
+            steps["a copy between devices"] = None
+        if any(isinstance(value, PIL.Image.Image) for value in self.values):
+            steps["a PIL image as the result"] = None
+        elif any(memory_of(each, None).container.tensors.like is not None for each in self._marked_inputs()):
+            steps["an input with metadata"] = None
+        return list(steps)
+
+    def _marked_inputs(self) -> list[Any]:
+        return [each for each in self.inputs if ROLE_OF_TYPE[type(each)] is not PLAIN]
+
+    def replayed(self) -> Replayed | None:
+        """None if a replay does not give what a call does: something worked on the pixels, or drew, unseen."""
+        trace = self.trace
+        with trace.recording():
+            for value, spec, allocate in zip(self.values, self.specs, Way(self.outcome).allocators, strict=True):
+                if trace.may_be_an_output(value):
+                    trace.add_output(value)
+                else:
+                    trace.add_output(out := allocate()[0])
+                    write(value, out, spec.layout)
+        trace.finish()
+        way = Replayed(self.outcome, trace)
+        outs, noise = way.new_outputs(), self.stand_ins(noisy=True)
+        for inputs in (self.inputs, noise):  # the second shows whether anything is left over from the first
+            for out in outs:
+                filled(out, np.array([0xA5], np.uint8))
+            try:
+                way.run(inputs, outs, [*map(origin_of, inputs), *map(origin_of, outs)])
+            except stage.FunctionRaised:  # it is meant for other values, so the replay cannot be checked
+                return None
+        repeats = _REPEATS if self.survey.saw_their_code else 1
+        return way if all(self.gives(self.call, noise, outs) for _ in range(repeats)) else None
+
+    def gives(self, call: Call, inputs: Sequence[Any], expected: Sequence[Any]) -> bool:
+        with self.survey.trying():
+            values = untag(call(inputs).leaves)
+        return len(values) == len(expected) and all(
+            tuple(value.shape) == tuple(other.shape) and np.array_equal(bytes_of(value), bytes_of(other))
+            for value, other in zip(values, expected, strict=True)
+        )
+
+
+def _live(attempt: _Attempt, steps: Sequence[str]) -> Live:
+    if attempt.survey.random:
+        attempt.survey.check_draws_agree(attempt.call, attempt.inputs, attempt.results)
+    return Live(attempt.outcome, steps, attempt.untried_call)
+
+
+def _routed_if_possible(way: Live, pipeline: Transform, image: Any) -> Live:
+    known = routes.routes_for(pipeline if type(pipeline) is Compose else Compose([pipeline]), image)
+    source = memory_of(image, None)
+    small = 0 < source.channels * source.height * source.width < 2 * SAMPLES_PER_THREAD
+    route = known.route_for(image, source) if known is not None and small else None
+    if source.device is not None or route is None or route.container.mode is not None or way.structure is not None:
+        return way
+    fits = route.container.layout.letters == way.specs[0].layout and route.pixels.dtype is way.slots[0].dtype
+    return Routed(way, route, source) if fits else way
+
+
+def _way_for_function(function: Callable[..., Any], slots: Sequence[Slot], kinds: Sequence[type]) -> Way:
+    """With tagged arrays it can be seen to use nothing but pixmill's functions. If it does more, it gets real ones."""
+    layouts = [unusual_layout(slot.spec.layout, kind) for slot, kind in zip(slots, kinds, strict=True)]
+    attempt, steps = None, [name_of(function)]
+    if not isinstance(function, torch.nn.Module):
+        try:
+            attempt = _Attempt(function, functools.partial(tagged_call, layouts=layouts), slots, kinds)
+        except Exception as error:
+            # A bad argument fails with real arrays too, and says so below; but those would have another layout.
+            if any(layouts) and isinstance(error, ValueError):
+                raise
+    if attempt is not None:
+        # A transform gives the function real arrays back, with which it may do anything.
+        steps = attempt.live_steps() or (steps if attempt.survey.saw_steps else [])
+        if not steps and (way := attempt.replayed()):
+            noise = attempt.stand_ins(noisy=True)
+            outs = way.run(noise, None, list(map(origin_of, noise)))
+            if any(layouts) or attempt.gives(plain_call(own_copy(function)), noise, outs):
+                return way
+        steps = steps or [name_of(function)]
+        if any(layouts):
+            return _live(attempt, steps)
+    return _live(_Attempt(function, plain_call, slots, kinds), steps)
+
+
+def way_for(pipeline: Any, slots: Sequence[Slot], kinds: Sequence[type]) -> Way:
+    """`kinds` are the classes of the inputs: tensors or NumPy arrays."""
+    layout, is_transform = unusual_layout(slots[0].spec.layout, kinds[0]), isinstance(pipeline, Transform)
+    if not is_transform and not hasattr(pipeline, "_check_plannable"):
+        return _way_for_function(pipeline, slots, kinds)
+    call_of: Any = functools.partial(transform_call, layout=layout) if is_transform else plain_call
+    if hasattr(pipeline, "_layout_of_results"):
+        call_of = functools.partial(graph_call, layout=pipeline._layout_of_results([slot.spec for slot in slots]))
+    attempt = _Attempt(pipeline, call_of, slots, kinds)
+    steps = attempt.live_steps()
+    if not steps and (replayed := attempt.replayed()):
+        return replayed
+    way = _live(attempt, steps or [name_of(pipeline)])
+    may_follow_a_route = is_transform and layout is None and len(slots) == 1 and attempt.inputs[0].ndim >= 2
+    return _routed_if_possible(way, pipeline, attempt.inputs[0]) if may_follow_a_route else way
+
+
+def way_for_pil(pipeline: Any, like: Way, inputs: Sequence[Any]) -> Way:
+    """A PIL image's rows lie wherever Pillow has put them, and its mode gives them their meaning."""
+    steps = (*like.live_steps, "a PIL image as the input")
+    if not isinstance(pipeline, Transform):
+        return Live(like.outcome, steps, plain_call(pipeline))
+    way = Live(like.outcome, steps, transform_call(pipeline, None))
+    return _routed_if_possible(way, pipeline, inputs[0]) if len(inputs) == 1 else way

@@ -1,0 +1,164 @@
+"""Trying a pipeline out for a plan: what it gives, and which of its steps cannot be worked out ahead of time."""
+
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...core.errors import InvalidArgument
+from ...core.spec import Spec
+from ...engine.border import untag
+from ...engine.evaluation import watch
+from ...engine.planned.slots import Slot
+from .. import draws
+from ..base import PACKAGE, RandomlyApplied
+from ..branching import RandomApply, RandomChoice
+from ..recording import all_states, set_states
+from ..sample import Listener, Params, listening, name_of
+from .calls import Call, Results
+
+_ALWAYS, _NEVER = 0, 1
+"""The trials in which every step that may be skipped runs, and in which none does."""
+_TRIALS = 24
+_COMPUTED_TRIALS = 4
+_MOST_REDRAWS = 10_000
+
+
+def bytes_of(value: Any) -> np.ndarray:
+    """A view of a packed array or tensor on the host, and a copy of any other."""
+    if isinstance(value, np.ndarray):
+        return np.ascontiguousarray(value).reshape(-1).view(np.uint8)
+    flat = value.as_subclass(torch.Tensor).contiguous().view(-1)
+    return flat.as_strided(flat.shape, (1,)).view(torch.uint8).cpu().numpy()
+
+
+def filled(value: Any, pattern: np.ndarray) -> Any:
+    """A packed array or tensor, with its bytes set to repeats of `pattern`."""
+    items = bytes_of(value)
+    whole = len(items) - len(items) % (len(pattern) or 1)
+    if len(items):
+        items[:whole].reshape(-1, len(pattern))[:] = pattern
+        items[whole:] = pattern[: len(items) - whole]
+        if isinstance(value, torch.Tensor) and value.is_cuda:
+            value.copy_(torch.from_numpy(items).view(value.dtype).view(value.shape))
+    return value
+
+
+def stand_in(slot: Slot, kind: type, noisy: bool) -> Any:
+    """An input that fits: zeros, or noise from its own generator."""
+    value, dtype = slot.allocator(kind)()[0], slot.dtype
+    if not noisy:
+        return filled(value, np.zeros(1, np.uint8))
+    levels = np.random.default_rng(0).integers(1, 256, min(slot.size // dtype.itemsize, 65521))
+    pattern = levels / 255 if dtype.is_float else levels & min(dtype.white, 255)
+    return filled(value, dtype.array(pattern).view(np.uint8))  # type: ignore[arg-type]
+
+
+def _global_states() -> dict[str, Any]:
+    with draws.drawing_from(None):
+        return all_states()
+
+
+class Survey(Listener):
+    """Listens to trial runs, whose draws come from a generator of its own."""
+
+    def __init__(self, pipeline: Any, is_ours: bool) -> None:
+        self.name = self.step = name_of(pipeline)
+        """`step` names the one that began last."""
+        self.random: dict[str, None] = {}
+        self.opaque: dict[str, None] = {}
+        """The steps that look at pixels, or work on them, outside the kernels."""
+        self.saw_steps = False
+        self.saw_their_code = not is_ours
+        self.generator = torch.Generator()
+        self.trial, self.draws_made = _ALWAYS, 0
+        self.varied: Collection[str] | None = None
+        """The steps that draw for this trial, if not all do. The others draw as in the first."""
+        self.states: Any = None
+
+    def _note_draws(self) -> None:
+        # Other threads may be drawing from the global generators, and pixmill's own steps are not.
+        own, shared = self.generator.get_state().numpy().tobytes(), _global_states()
+        if self.states and (own != self.states[0] or (self.saw_their_code and shared != self.states[1])):
+            self.random[self.step] = None
+        self.states = own, shared
+
+    def _begin(self, step: Any) -> int:
+        """Gives the trial that the step is to draw for."""
+        self._note_draws()
+        self.step, self.saw_steps, self.states = name_of(step), True, None
+        self.saw_their_code |= not type(step).__module__.startswith(PACKAGE)
+        trial = self.trial if self.varied is None or self.step in self.varied else _ALWAYS
+        self.draws_made += 1
+        self.generator.manual_seed(trial << 16 | self.draws_made)
+        self._note_draws()
+        return trial
+
+    def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
+        trial = self._begin(step)
+        params = draw()
+        if isinstance(step, RandomChoice):  # each in turn, however rare
+            possible = [place for place, weight in enumerate(step.p) if weight]
+            return {"order": [possible[trial % len(possible)]]}
+        if isinstance(step, (RandomApply, RandomlyApplied)):
+            if trial == _NEVER and step.p < 1:
+                return None
+            for _ in range(_MOST_REDRAWS if trial == _ALWAYS and step.p else 0):
+                if params is not None:
+                    break
+                params = draw()
+        return params
+
+    @contextlib.contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        self._begin(step)
+        self.opaque[self.step], self.saw_their_code = None, True
+        yield
+
+    @contextlib.contextmanager
+    def fused_code(self, step: Any) -> Iterator[None]:
+        self._begin(step)
+        yield
+
+    def _note_reading(self, reader: str) -> None:
+        self.opaque[f"{reader} in {self.step}" if reader == "np.asarray" else reader] = None
+
+    @contextlib.contextmanager
+    def trying(self, trial: int = _ALWAYS, varied: Collection[str] | None = None) -> Iterator[None]:
+        self.trial, self.varied, self.draws_made, self.step, self.states = trial, varied, 0, self.name, None
+        before, previous, watch.on_read = _global_states(), watch.on_read, self._note_reading
+        try:
+            with listening(self), draws.drawing_from(self.generator):
+                self._note_draws()
+                yield
+                self._note_draws()
+        finally:
+            watch.on_read = previous
+            if self.saw_their_code and self.random:
+                with draws.drawing_from(None):
+                    set_states(before)
+
+    def check_draws_agree(self, call: Call, inputs: Sequence[Any], first: Results) -> None:
+        """Refuse a pipeline whose shapes depend on a draw. This loads the kernels of branches, too."""
+
+        def specs_in(trial: int, varied: Collection[str] | None = None) -> list[Spec]:
+            with self.trying(trial, varied):
+                results = call(inputs)
+                if trial < _COMPUTED_TRIALS:
+                    untag(results.leaves)
+                return results.specs()
+
+        expected = first.specs()
+        for trial in range(1, _TRIALS):
+            if (got := specs_in(trial)) != expected:
+                names = [name for name in list(self.random) if specs_in(trial, [name]) != expected] or self.random
+                raise InvalidArgument(
+                    f"a plan needs results of one shape and dtype, and with {', '.join(names)} they depend on the "
+                    f"draw: expected {_described(expected)}, got {_described(got)}"
+                )
+
+
+def _described(specs: Sequence[Spec]) -> str:
+    return " and ".join(f"{spec._item} {spec.shape}" for spec in specs)
