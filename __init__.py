@@ -1,22 +1,50 @@
 """torchvision's image transforms, fused and vectorised, for PIL images, torch tensors and NumPy arrays."""
 
-from . import functional, transforms
+from . import functional, rules, transforms
 from .core.annotations import Boxes, KeyPoints, Mask
+from .core.errors import InvalidArgument
+from .core.rules import ArgumentValidateRule, DataValidateRule
+from .core.spec import Spec
 from .core.tensor_image import Image
+from .display import preview, show
 from .engine.border import adjust_input
-from .interop import accelerate, load, save
+from .engine.foreign import register_lowering, unregister_lowering
+from .interop import accelerate, from_onnx, load, open_image, save, to_onnx
+from .transforms.collate import Collate
 from .transforms.explain import explain
+from .transforms.operator import Operator, get_HWC_from_layout_dynamic, get_HWC_from_layout_pipeline
+from .transforms.planning.plans import Plan, plan
+from .transforms.pointwise import pointwise
 
 __all__ = [
+    "ArgumentValidateRule",
     "Boxes",
+    "Collate",
+    "DataValidateRule",
     "Image",
+    "InvalidArgument",
     "KeyPoints",
     "Mask",
+    "Operator",
+    "Plan",
+    "Spec",
     "accelerate",
     "adjust_input",
     "explain",
+    "from_onnx",
     "functional",
+    "get_HWC_from_layout_dynamic",
+    "get_HWC_from_layout_pipeline",
     "load",
+    "open_image",
+    "plan",
+    "pointwise",
+    "preview",
+    "register_lowering",
+    "rules",
     "save",
+    "show",
+    "to_onnx",
     "transforms",
+    "unregister_lowering",
 ]

@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .demo import run_demo
+from .warmup import run_warmup
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     arguments = parser.parse_args(argv)
     try:
-        run_demo(arguments.folder, arguments.output, arguments.images, arguments.workers)
+        if arguments.command == "warmup":
+            run_warmup()
+        else:
+            run_demo(arguments.folder, arguments.output, arguments.images, arguments.workers)
     except OSError as error:
         parser.exit(1, f"pixmill: error: {error}\n")
     except KeyboardInterrupt:
@@ -20,7 +24,14 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pixmill", description="Fused, vectorised image transforms.")
-    demo = parser.add_subparsers(dest="command", required=True).add_parser(
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser(
+        "warmup",
+        help="fill the cache of kernels, as when building a container image",
+        description="Compiles the CPU kernels for images of uint8 and float32, for masks and for JPEG files, into the "
+        "cache folder. PIXMILL_CACHE_DIR chooses the folder, and PIXMILL_INSTRUCTION_SET the processors to serve.",
+    )
+    demo = commands.add_parser(
         "demo",
         help="time the ImageNet training pipeline on a folder of photos",
         description="Runs the ImageNet training pipeline through a DataLoader, saves a contact sheet of its crops, and "

@@ -9,7 +9,7 @@ from PIL import Image
 
 from .. import transforms
 from ..cpu_kernels.target import INSTRUCTION_SET
-from .contact_sheet import contact_sheet
+from ..display import show
 from .photos import find_photos, open_rgb, sample_photos
 from .throughput import Pipeline, loader_rate, transform_rate
 
@@ -28,14 +28,16 @@ def run_demo(folder: Path | None, output: Path, count: int, workers: int) -> Non
 
     torch.manual_seed(0)
     rows = [
-        [image, *(_viewable(pipelines["pixmill"](image)) for _ in range(CROPS_PER_ROW))]
-        for image in images[:SHEET_ROWS]
+        [_fitted(image), *(pipelines["pixmill"](image) for _ in range(CROPS_PER_ROW))] for image in images[:SHEET_ROWS]
     ]
-    contact_sheet(rows, CROP_SIDE).save(output)
+    show(rows, mean=MEAN, std=STD, columns=1 + CROPS_PER_ROW, size=CROP_SIDE, display=False).save(output)
     print(f"Saved {output}: each row is a photo and {CROPS_PER_ROW} of its training crops")
 
     alone = {name: transform_rate(pipeline, images) for name, pipeline in pipelines.items()}
-    loaded = {name: loader_rate(pipeline, paths, count, workers, name) for name, pipeline in pipelines.items()}
+    loaded = {
+        name: loader_rate(pipeline, paths, count, workers, name, lazily=name == "pixmill")
+        for name, pipeline in pipelines.items()
+    }
     _print_rates({"transforms alone, 1 thread": alone, f"DataLoader with decoding, {workers} workers": loaded})
 
 
@@ -67,9 +69,10 @@ def _train_pipeline(T: ModuleType) -> Pipeline:
     )
 
 
-def _viewable(normalized: torch.Tensor) -> Image.Image:
-    levels = (normalized.numpy().transpose(1, 2, 0) * STD + MEAN) * 255
-    return Image.fromarray(levels.round().clip(0, 255).astype("uint8"))
+def _fitted(photo: Image.Image) -> Image.Image:
+    """To the size of its crops: `show` enlarges only by a whole factor."""
+    width, height = (max(1, length * CROP_SIDE // max(photo.size)) for length in photo.size)
+    return photo.resize((width, height))
 
 
 def _print_rates(rows: dict[str, dict[str, float]]) -> None:

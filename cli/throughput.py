@@ -10,6 +10,8 @@ import torch
 from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 
+from ..interop import open_image
+from ..transforms.collate import Collate
 from .photos import open_rgb
 from .progress import with_progress
 
@@ -18,12 +20,14 @@ BATCH_SIZE = 64
 
 
 @dataclass
-class RepeatingPhotos(Dataset[torch.Tensor]):
+class RepeatingPhotos(Dataset[torch.Tensor | Image.Image]):
     paths: Sequence[Path]
-    pipeline: Pipeline
+    pipeline: Pipeline | None
+    """None leaves each photo in its file, for the `collate_fn` to transform."""
 
-    def __getitem__(self, index: int) -> torch.Tensor:
-        return self.pipeline(open_rgb(self.paths[index % len(self.paths)]))
+    def __getitem__(self, index: int) -> torch.Tensor | Image.Image:
+        path = self.paths[index % len(self.paths)]
+        return open_image(path) if self.pipeline is None else self.pipeline(open_rgb(path))
 
 
 def transform_rate(pipeline: Pipeline, images: Sequence[Image.Image]) -> float:
@@ -42,18 +46,19 @@ def transform_rate(pipeline: Pipeline, images: Sequence[Image.Image]) -> float:
         torch.set_num_threads(threads)
 
 
-def loader_rate(pipeline: Pipeline, paths: Sequence[Path], count: int, workers: int, label: str) -> float:
-    """From files to batches."""
+def loader_rate(pipeline: Pipeline, paths: Sequence[Path], count: int, workers: int, label: str, lazily: bool) -> float:
+    """From files to batches: `lazily` with `open_image` and `Collate`, or else with Pillow and the default collate."""
     torch.manual_seed(0)
-    indices = list(range(min(count, BATCH_SIZE * max(workers, 1))))
+    indices = list(range(min(count, 2 * BATCH_SIZE * max(workers, 1))))
     loader = DataLoader(
-        RepeatingPhotos(paths, pipeline),
+        RepeatingPhotos(paths, None if lazily else pipeline),
         batch_size=BATCH_SIZE,
         sampler=indices,
         num_workers=workers,
+        collate_fn=Collate(pipeline) if lazily else None,
         persistent_workers=workers > 0,
     )
-    for _ in loader:  # A short first epoch starts the workers and loads their kernels.
+    for _ in loader:  # A short first epoch starts the workers, and loads their kernels and shared memory.
         pass
     indices[:] = range(count)
     start = time.perf_counter()
