@@ -3,7 +3,7 @@ PYTHON ?= python3
 # -P keeps the working folder off sys.path, so that the source is only ever imported as `pixmill`.
 RUN = .venv/bin/python -P -m
 
-.PHONY: demo test lint
+.PHONY: gpu-benchmark gpu-test long-run demo test lint generate
 
 demo: .venv/has-demo
 	$(RUN) pixmill demo $(if $(FOLDER),"$(FOLDER)")
@@ -12,15 +12,33 @@ demo: .venv/has-demo
 test: .venv/has-test
 	$(RUN) pytest -n 2 --dist worksteal
 
+# Random pipelines against torchvision, with every buffer against a protected page: see docs/testing.md.
+long-run: .venv/has-test
+	.venv/bin/python -P tests/long_run.py $(if $(MINUTES),--minutes $(MINUTES))
+
+# With a GPU, the whole suite runs the cases of the simulator on it too, and those that only a GPU can.
+gpu-test: .venv/has-test
+	@if .venv/bin/python -c "import sys, torch; sys.exit(not torch.cuda.is_available())"; \
+	then $(MAKE) test; else echo "Skipped: these tests need an NVIDIA GPU, and torch finds none."; fi
+
+gpu-benchmark: .venv/has-test
+	.venv/bin/python -m benchmarks.gpu "$(or $(FOLDER),$(error Give a folder of photos: FOLDER=path))"
+
 # mypy names a package after its folder, so it reads the source through a link called pixmill.
 lint: .venv/has-dev
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	mkdir -p .venv/source && ln -sfn ../.. .venv/source/pixmill
-	cd .venv/source && ../bin/python -m mypy --config-file pixmill/pyproject.toml -p pixmill
+	cd .venv/source && ../bin/python -m mypy --config-file pixmill/pyproject.toml -p pixmill -m pixmill.tests.typed_usage
 
+# The API reference, and the stubs for editors. A test fails while they are out of date.
+generate: .venv/has-testing
+	.venv/bin/python -m generate
+
+# Compiling every module of these packages takes minutes, and few are ever imported. Those that are get cached.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/has-%: pyproject.toml | .venv/bin/pip
-	$(RUN) pip install --editable ".[$*]"
+	$(RUN) pip install --no-compile --editable ".[$*]"
 	touch $@
 
 .venv/bin/pip:

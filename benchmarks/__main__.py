@@ -8,10 +8,15 @@ import torch
 
 from pixmill.cli.photos import find_photos, open_rgb
 
+from .agreement import measure_agreement
 from .batches import measure_batches
 from .comparison import compare
+from .decoding import measure_decoding, measure_drafts
 from .distance import measure_distance
+from .export import measure_export
 from .functions import measure_functions
+from .leaks import measure_leaks
+from .loaders import LOADER_ROWS, measure_loaders
 from .memory import measure_memory
 from .peers import load_peers
 from .report import print_machine, print_verdicts
@@ -19,7 +24,21 @@ from .scaling import measure_scaling
 from .startup import measure_startup
 from .workloads import WORKLOADS
 
-ROWS = [*WORKLOADS, "batches", "functions", "scaling", "startup", "memory", "distance"]
+ROWS = [
+    *WORKLOADS,
+    *LOADER_ROWS,
+    "decoding",
+    "draft",
+    "agreement",
+    "batches",
+    "functions",
+    "scaling",
+    "startup",
+    "memory",
+    "leaks",
+    "distance",
+    "export",
+]
 
 
 def main() -> None:
@@ -36,7 +55,8 @@ def main() -> None:
             parser.error(f"no row matches {pattern!r}; choose from {', '.join(ROWS)}")
     rows = [row for row in ROWS if any(fnmatch(row, pattern) for pattern in arguments.rows)]
     try:
-        photos = [open_rgb(path) for path in find_photos(arguments.folder, arguments.photos)]
+        paths = find_photos(arguments.folder, arguments.photos)
+        photos = list(map(open_rgb, paths))
     except OSError as error:
         parser.error(str(error))
 
@@ -47,6 +67,14 @@ def main() -> None:
     verdicts = []
     if workloads := [row for row in rows if row in WORKLOADS]:
         verdicts += compare(workloads, photos, peers, arguments.passes)
+    if loaders := [row for row in rows if row in LOADER_ROWS]:
+        verdicts += measure_loaders(loaders, paths, peers, arguments.passes)
+    if "decoding" in rows:
+        measure_decoding(paths, peers, arguments.passes)
+    if "draft" in rows:
+        measure_drafts(paths, peers, arguments.passes)
+    if "agreement" in rows:
+        verdicts += measure_agreement(paths, peers)
     if "batches" in rows:
         verdicts += measure_batches(photos, peers, arguments.passes)
     if "functions" in rows:
@@ -57,8 +85,12 @@ def main() -> None:
         verdicts += measure_startup()
     if "memory" in rows:
         verdicts += measure_memory()
+    if "leaks" in rows:
+        verdicts += measure_leaks()
     if "distance" in rows:
         measure_distance(photos, peers)
+    if "export" in rows:
+        verdicts += measure_export(photos, arguments.passes)
     if verdicts:
         print_verdicts(verdicts)
 

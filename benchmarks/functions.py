@@ -24,6 +24,7 @@ WIDTH, HEIGHT = 500, 375
 UINT8, FLOAT32 = "uint8", "float32"
 TENSORS = CHW, CHANNELS_LAST
 _MAKES_NO_IMAGE = re.compile("^(get_|is_|register_|InterpolationMode|uniform_temporal)|_(mask|bounding_box|keypoints)")
+_NOT_IN_TORCHVISION = ("depth_to_space", "slice", "space_to_depth")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def unlisted() -> list[str]:
         for name in functional.__all__
         if getattr(functional, name) not in listed
         and name.removesuffix("_image").removesuffix("_video") not in CALLS
+        and name not in _NOT_IN_TORCHVISION
         and not _MAKES_NO_IMAGE.search(name)
     ]
 

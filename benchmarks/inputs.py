@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
+
+from pixmill.cli.photos import open_rgb
 
 PIL, NUMPY, CHW, CHANNELS_LAST = "PIL", "NumPy", "CHW", "channels-last"
 
@@ -43,3 +46,13 @@ PHOTOS = Inputs()
 FLOAT_PHOTOS = Inputs(float32=True)
 THUMBNAILS = Inputs((32, 32), repeats=8)
 TWELVE_MEGAPIXELS = Inputs((4000, 3000), limit=4)
+
+
+def camera_files(paths: Sequence[Path], folder: str) -> list[Path]:
+    """Enlarged photos are smooth, and decode too easily. With grain they take about 3 MB, as a phone's do."""
+    files, grain = [], np.random.default_rng(0).integers(-5, 6, (3000, 4000, 1), np.int16)
+    for number, path in enumerate(paths[:8]):
+        pixels = np.asarray(open_rgb(path).resize((4000, 3000))) + grain
+        files.append(Path(folder, f"{number}.jpg"))
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(files[-1], quality=90)
+    return files

@@ -31,13 +31,13 @@ class Annotated(Inputs):
     def by_container(self, photos: Sequence[Image.Image]) -> dict[str, list[Any]]:
         return {
             name: [
-                (image, self._target(seed, *pixmill.functional.get_size(image), name))
+                (image, self.target(seed, *pixmill.functional.get_size(image), name))
                 for seed, image in enumerate(images)
             ]
             for name, images in super().by_container(photos).items()
         }
 
-    def _target(self, seed: int, height: int, width: int, container: str) -> Any:
+    def target(self, seed: int, height: int, width: int, container: str) -> Any:
         theirs = None if container == NUMPY else sys.modules.get("torchvision.tv_tensors")
         ends = np.sort(np.random.default_rng(seed).random((OBJECTS, 2, 2)), 1) * (width, height)
         boxes, masks = ends.reshape(-1, 4).astype(np.float32), np.zeros((OBJECTS, height, width), np.uint8)

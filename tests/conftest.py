@@ -1,10 +1,12 @@
-"""Repeatable randomness for every test. HYPOTHESIS_PROFILE=long searches further, with new examples on each run."""
+"""Repeatable randomness for every test. HYPOTHESIS_PROFILE=long searches further, and runs the tests marked `long`."""
 
 import os
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
+
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # its import would go online to look for a newer version
 
 # No deadline: the first example may compile a kernel.
 settings.register_profile(
@@ -18,6 +20,13 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("repeatable"), max_examples=3000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("HYPOTHESIS_PROFILE") != "long":
+        for item in items:
+            if item.get_closest_marker("long"):
+                item.add_marker(pytest.mark.skip(reason="takes minutes; HYPOTHESIS_PROFILE=long runs it"))
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,7 @@ from support import assert_same, noise, seeded, to_array, to_pil
 NAN = float("nan")
 IMAGE, FLOATS = noise(3, 6, 8), noise(3, 6, 8, dtype=torch.float32)
 HUGE = 2**29
+DAMAGED = {"format": "pixmill.record", "version": 1, "steps": [{"step": "ColorJitter", "params": {"fn_idx": None}}]}
 
 
 def changed(step, **attributes):
@@ -89,6 +90,10 @@ BAD = [
     (ValueError, "device.*'tpu'", lambda: F.hflip(IMAGE, device="tpu")),
     (TypeError, "generator", lambda: T.RandomCrop(2)(IMAGE, generator=7)),
     (TypeError, "callables", lambda: T.Compose([T.Resize(4), 5])),
+    (ValueError, "num_ops.*65536", lambda: T.RandAugment(10**9)),
+    (TypeError, "generator.*got 7", lambda: F.gaussian_noise(FLOATS, generator=7)),
+    (TypeError, "brightness.*two numbers", lambda: T.ColorJitter.get_params(1, None, None, None)),
+    (TypeError, "record, whose step 1, ColorJitter", lambda: T.ColorJitter().replay(DAMAGED, IMAGE)),
     (ValueError, "at least one", lambda: T.Compose([])),
     (MemoryError, "too large", lambda: F.resize(IMAGE, [HUGE, HUGE])),
     (MemoryError, "too large", lambda: F.pad(to_array(IMAGE), HUGE // 2)),

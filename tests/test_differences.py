@@ -9,6 +9,7 @@ import torch
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
+import pixmill
 from pixmill import transforms as T
 from support import as_chw, noise, pil_image, to_array, to_pil
 
@@ -114,3 +115,21 @@ def outcome(run, library):
 def test_difference(run, expected):
     assert outcome(run, T) == expected
     assert outcome(run, v2) != expected, "torchvision agrees now: take the row out of docs/differences.md"
+
+
+def test_a_fill_for_each_channel_keeps_float64():
+    image = torch.zeros(2, 1, 1, dtype=torch.float64)
+    assert T.functional.pad(image, 1, [0.1, 0.2])[:, 0, 0].tolist() == [0.1, 0.2]
+
+
+def test_an_iou_crop_refuses_rotated_boxes_whatever_it_draws():
+    boxes = pixmill.Boxes([[4.0, 4, 2, 2, 30]], "CXCYWHR", (8, 8))
+    with pytest.raises(ValueError, match="upright"):
+        T.RandomIoUCrop(sampler_options=[1.0])(noise(3, 8, 8), boxes)
+
+
+def test_coordinates_do_not_become_flags():
+    boxes = pixmill.Boxes(torch.tensor([[0.0, 0, 2, 2]]), "XYXY", (8, 8))
+    for marked in (boxes, pixmill.KeyPoints(torch.tensor([[1.0, 2]]), (8, 8))):
+        with pytest.raises(TypeError, match="cannot be converted to dtype bool"):
+            T.functional.to_dtype(marked, torch.bool)

@@ -1,4 +1,4 @@
-"""Every example in a docstring, the README or the docs runs, and every public name has one."""
+"""Every example in a docstring, the README or the docs runs, every public name has one, and the docs' links work."""
 
 import doctest
 import importlib
@@ -13,6 +13,8 @@ import torch
 import torchvision  # noqa: F401  (ToImage's class depends on it: import it whichever tests ran before)
 
 import pixmill
+from support import run_python
+from support.pages import run_blocks
 
 ROOT = Path(__file__).parents[1]
 NAMES = {"T": pixmill.transforms, "F": pixmill.functional, "np": np, "torch": torch, "PIL": PIL, "pixmill": pixmill}
@@ -23,7 +25,7 @@ PUBLIC_PACKAGES = ("pixmill", "pixmill.transforms", "pixmill.functional", "pixmi
 def modules_of(package):
     yield package.__name__
     for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        if module.name not in ("pixmill.__main__", "pixmill.benchmarks", "pixmill.tests"):
+        if module.name not in ("pixmill.__main__", "pixmill.benchmarks", "pixmill.generate", "pixmill.tests"):
             yield from modules_of(importlib.import_module(module.name)) if module.ispkg else [module.name]
 
 
@@ -49,13 +51,28 @@ def test_every_public_name_has_an_example(name):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_python_blocks(page):
-    """A page's blocks run in order and share their names. One with prompts is checked against its output."""
-    text, names = page.read_text(encoding="utf-8"), {**NAMES, "__name__": "__main__"}
-    for block in re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        code, line = block[1], text.count("\n", 0, block.start(1))
-        if ">>> " in code:
-            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), line)
-            assert doctest.DocTestRunner(verbose=False).run(test, clear_globs=False).failed == 0
-            names = test.globs
-        else:
-            exec(compile("\n" * line + code, page, "exec"), names)
+    apart = "import pathlib, sys, support.pages; support.pages.run_blocks(pathlib.Path(sys.argv[1]), {})"
+    if page.name == "ray.md":  # it changes the environment, and Ray's processes end with the one that made them
+        run_python(apart, page)
+    elif page.name == "gpu.md" and not torch.cuda.is_available():
+        run_python(apart, page, NUMBA_ENABLE_CUDASIM=1)
+    else:
+        run_blocks(page, NAMES)
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*PAGES, *ROOT.glob("notebooks/*.ipynb")]:
+        for path, anchor in re.findall(
+            r"\]\(((?:[\w./-]+\.(?:md|ipynb|py))?)(#[\w-]+)?\)", page.read_text(encoding="utf-8")
+        ):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor[1:] not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}{anchor}")
+    assert broken == []

@@ -12,16 +12,17 @@ LAYERS = [
     {"__main__"},
     {"cli"},
     {"__init__"},
-    {"interop"},
+    {"display", "interop"},
     {"testing"},
     {"transforms"},
+    {"rules"},
     {"functional"},
     {"engine"},
     {"cpu_kernels", "cuda_kernels"},
     {"core"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
-FOLDERS = {path.parent.name for path in ROOT.glob("*/__init__.py")} - {"benchmarks", "tests"}
+FOLDERS = {path.parent.name for path in ROOT.glob("*/__init__.py")} - {"benchmarks", "generate", "tests"}
 SOURCES = sorted([*ROOT.glob("*.py"), *(path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py"))])
 each_source = pytest.mark.parametrize("source", [path.relative_to(ROOT) for path in SOURCES], ids=Path.as_posix)
 

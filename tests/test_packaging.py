@@ -1,17 +1,21 @@
 """What a user gets from `pip install`, built from the files that git would keep."""
 
+import importlib.metadata
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
+import venv
 import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from PIL import Image
 
 ROOT = Path(__file__).parents[1]
-NOT_SHIPPED = {"benchmarks", "docs", "notebooks", "tests"}
+NOT_SHIPPED = {"benchmarks", "docs", "generate", "notebooks", "tests"}
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 
@@ -40,24 +44,52 @@ def wheel(exported_names, tmp_path_factory):
 
 
 def test_wheel_holds_all_source_and_nothing_else(wheel, exported_names):
-    source = {name for name in exported_names if name.endswith(".py") and name.split("/")[0] not in NOT_SHIPPED}
+    source = {
+        name for name in exported_names if name.endswith((".py", ".pyi")) and name.split("/")[0] not in NOT_SHIPPED
+    }
     with zipfile.ZipFile(wheel) as archive:
         shipped = {name for name in archive.namelist() if ".dist-info/" not in name}
     assert shipped == {f"pixmill/{name}" for name in [*source, "py.typed"]}
 
 
-def test_installed_command_runs_without_the_extras(wheel, tmp_path):
-    site = tmp_path / "site"
-    run(sys.executable, "-P", "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
-    for extra in ("hypothesis", "skimage", "timm", "torchvision"):
-        (site / f"{extra}.py").write_text("raise ModuleNotFoundError(__name__)")
-    (tmp_path / "photos").mkdir()
-    Image.new("RGB", (90, 60)).save(tmp_path / "photos/black.png")
-    outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+def requirements_of(texts, extras=("",)):
+    wanted = map(Requirement, texts or ())
+    return [each for each in wanted if not each.marker or any(each.marker.evaluate({"extra": e}) for e in extras)]
 
-    assert str(site) in run(
-        sys.executable, "-c", "import importlib.util as u; print(u.find_spec('pixmill'))", **outside
-    )
-    output = run(sys.executable, site / "bin/pixmill", "demo", "photos", "--images", "8", **outside)
+
+def lend(requirements, site, lent):
+    """Links what `requirements` would install from this environment into `site`, which saves gigabytes."""
+    for requirement in requirements:
+        if (key := (requirement.name, *sorted(requirement.extras))) not in lent:
+            lent.add(key)
+            distribution = importlib.metadata.distribution(requirement.name)
+            for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+                if not (site / name).is_symlink():
+                    (site / name).symlink_to(distribution.locate_file(name))
+            lend(requirements_of(distribution.requires, ("", *requirement.extras)), site, lent)
+
+
+@pytest.fixture(scope="module")
+def as_new_user(wheel, tmp_path_factory):
+    """Runs a program of a new environment that has the wheel and what it declares, in a folder outside the checkout."""
+    home = tmp_path_factory.mktemp("user")
+    venv.create(home / "env", symlinks=True)
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    lend(requirements_of(declared), next(home.glob("env/lib/python*/site-packages")), set())
+    outside = {"cwd": home, "env": {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}}
+    install = "install", "--no-index", "--no-deps", "--no-compile", wheel
+    run(sys.executable, "-P", "-m", "pip", "--python", home / "env/bin/python", *install, **outside)
+    return lambda program, *arguments: run(home / "env/bin" / program, *arguments, **outside)
+
+
+def test_the_readme_runs_from_the_wheel(as_new_user):
+    where = "from importlib.util import find_spec as f; print('/env/' in f('pixmill').origin, f('torchvision'))"
+    assert as_new_user("python", "-c", where).split() == ["True", "None"]
+    assert int(as_new_user("python", "-P", ROOT / "tests/support/pages.py", ROOT / "README.md").split()[-1]) > 0
+
+
+def test_installed_command_runs_without_the_extras(as_new_user, tmp_path):
+    Image.new("RGB", (90, 60)).save(tmp_path / "black.png")
+    output = as_new_user("pixmill", "demo", tmp_path, "--images", "8")
     assert "images a second" in output
     assert "torchvision" not in output

@@ -118,6 +118,23 @@ def test_a_damaged_file_is_made_again(places, damage):
     assert cache.cached("kernel", lambda: b"second") == cache.cached("kernel", lambda: b"unused") == b"second"
 
 
+def test_another_kernels_file_is_not_taken_for_this_one(places):
+    cache.cached("other", lambda: b"other")
+    [path] = stored_under(places)
+    path.rename(path.with_stem("kernel"))
+    assert cache.cached("kernel", lambda: b"code") == b"code"
+
+
+def test_a_filled_cache_that_takes_no_more_is_still_read(places):
+    cache.cached("kernel", lambda: b"first")
+    for name in ("kernel", "new"):  # not even root can open a folder for writing
+        (cache.chosen_folder() / f"{name}.lock").unlink(missing_ok=True)
+        (cache.chosen_folder() / f"{name}.lock").mkdir()
+    assert cache.cached("kernel", lambda: b"unused") == b"first"
+    assert cache.cached("new", lambda: b"second") == cache.cached("new", lambda: b"unused") == b"second"
+    assert [path.name for path in stored_under(places / "temporary")] == ["new.bin"]
+
+
 @pytest.mark.parametrize("variable", ["PIXMILL_CACHE_DIR", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"])
 def test_a_chosen_folder_is_used(places, monkeypatch, variable):
     monkeypatch.setenv(variable, str(places / "chosen"))

@@ -4,12 +4,13 @@ A new kernel needs a line in `CASES`. The table runs in a subprocess, where a st
 the suite. To run some of it by hand: `PYTHONPATH=tests python tests/cpu_kernels/test_guard_pages.py NAME...`.
 """
 
-import ctypes
+import copy
 import functools
 import hashlib
 import itertools
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -22,10 +23,14 @@ import torch
 import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
-from pixmill.core import containers
+from pixmill.core.arithmetic.elementwise import DIVIDE, SUBTRACT
+from pixmill.core.pixels import Constants
 from pixmill.cpu_kernels import stage, target
 from pixmill.engine.combine import weighted_sum
+from pixmill.engine.elementwise import Elementwise
+from pixmill.engine.gathering import Gather
 from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, pil_image, run_python
+from support.guards import Guards
 
 U8, I16, F16, BF16, F32, F64 = torch.uint8, torch.int16, torch.float16, torch.bfloat16, torch.float32, torch.float64
 SIZES = ((1, 1), (3, 5), (18, 33), (9, 64), (37, 131))
@@ -66,6 +71,22 @@ def alone_and_fused(step, dtypes, widths):
     return Case(lambda x: (step(x), fused(x)), dtypes, (3,), sizes=sizes, layouts=("batch",))
 
 
+@pixmill.adjust_input
+def graph_primitives(image):
+    """Whole and in part. The second input is a whole image, or one sample for each row."""
+    pixels, results = image.pixels, []
+    column = copy.copy(pixels)
+    column.pixel_stride = 0
+    for operation in SUBTRACT, DIVIDE:
+        shifted = image if operation == SUBTRACT else F.invert(image)
+        results += [Elementwise(shifted.pixels, operation, second, second is pixels) for second in (pixels, column)]
+    for down, length in (True, pixels.height), (False, pixels.width):
+        indices, fill = np.arange(3 * 19).reshape(3, 19) * 7 % (length + 1), Constants(pixels.dtype.array([1]))
+        results.append(Gather(pixels, down, indices[:1], None, fill))
+        results += [Gather(pixels, down, indices, indices % 3 / 4, fill)] if pixels.dtype.is_float else []
+    return tuple(part for each in map(image._with, results) for part in (each, F.center_crop(each, [1, 3])))
+
+
 def erased_twice(image):
     width = image.shape[-1]
     patch = GUARDS.beside(noise(3, 5, width - 1, dtype=image.dtype, seed=1))
@@ -90,6 +111,16 @@ def wild_warps(image, **options):
         F.elastic(image, GUARDS.beside(moves.movedim(-1, 1).contiguous().movedim(1, -1)), **options),
         corner(image),
     )
+
+
+def through_blocks(image):
+    """Each direction from memory to memory, and within a chain that cuts blocks."""
+    block = next(block for block in (2, 3, 4, 5) if block**2 * 3 == F.get_num_channels(image))
+    fused = pixmill.adjust_input(
+        lambda x: F.space_to_depth(F.crop(F.depth_to_space(F.hflip(x), block), 1, 1, block, 33 * block), block)
+    )
+    wide = F.depth_to_space(image, block, "CRD")
+    return wide, F.space_to_depth(wide, block, "CRD"), fused(image)
 
 
 COLOUR_STEPS = {
@@ -146,6 +177,10 @@ CASES = {
     "sharpness": Case(lambda x: F.adjust_sharpness(x, 1.7), channels=(1, 3)),
     "weighted sum": Case(mixed_with_itself, channels=(3,)),
     "noise": Case(F.gaussian_noise, channels=(3,)),
+    "graph primitives": Case(graph_primitives, channels=(3,), layouts=("tensor", "batch")),
+    "blocks": Case(through_blocks, (U8,), (12, 27, 48, 75), layouts=("tensor", "array", "batch")),
+    "pointwise": Case(pixmill.pointwise(lambda red, green, blue: (blue, red // 2)), (U8,), (3,)),
+    "padded channels": Case(lambda x: F.slice(x, [-1], [5], axis_names="C", out_of_bounds_policy="pad"), (U8,)),
     "erase": Case(T.RandomErasing(1, value=1), channels=(3,)),
     "erase after a resize": Case(T.Compose([T.Resize((9, 40)), T.RandomErasing(1), T.Pad(1)]), channels=(3,)),
     **{f"{name}, fused": alone_and_fused(step, (U8,), (2, 64, 65, 200)) for name, step in COLOUR_STEPS.items()},
@@ -186,45 +221,19 @@ def inputs_of(case, side):
             elif dtype is not BF16 or "tensor" in name:
                 yield guarded(CONTAINERS[name](image), side)
     for size, mode in itertools.product(case.sizes, case.modes):
-        yield pil_image(mode, *size)
+        yield guarded(pil_image(mode, *size), side)
 
 
-class Guards:
-    """Runs cases in a process of their own: from now on, pixmill's new arrays and tensors lie against a guard."""
-
-    def __init__(self):
-        self.side, self.scratch_blocks, self.results = "start", 0, 0
-        np.empty, torch.empty = self.against_guard(np.empty), self.against_guard(torch.empty)
-        containers._empty_strided = self.against_guard(containers._empty_strided)
-
-    def beside(self, second_input):
-        return guarded(second_input, self.side)
-
-    def against_guard(self, empty):
-        @functools.wraps(empty)
-        def replacement(*args, **kwargs):
-            made = empty(*args, **kwargs)
-            if not sys._getframe(1).f_globals["__name__"].startswith("pixmill.") or not made.nbytes:
-                return made
-            # Other bytes for each side, so that a pixel that is never written shows.
-            address = made.ctypes.data if isinstance(made, np.ndarray) else made.data_ptr()
-            ctypes.memset(address, SIDES.index(self.side), made.nbytes)
-            self.results += 1
-            return guarded(made, self.side)
-
-        return replacement
-
-    def digest_of(self, case, side):
-        digest, self.side = hashlib.sha256(), side
-        for seed, image in enumerate(inputs_of(case, side)):
-            torch.default_generator.manual_seed(seed)
-            with guarded_scratch(side) as scratch:
-                results = case.run(image)
-            self.scratch_blocks += scratch.requests
-            for result in map(as_chw, results if isinstance(results, tuple) else [results]):
-                assert not result.isnan().any(), "unset scratch reached the result"
-                digest.update(result.flatten().clone(memory_format=torch.contiguous_format).view(U8).numpy())
-        return digest.hexdigest()
+def digest_of(case, side):
+    digest = hashlib.sha256()
+    for seed, image in enumerate(inputs_of(case, side)):
+        torch.default_generator.manual_seed(seed)
+        with GUARDS.around(side):
+            results = case.run(image)
+        for result in map(as_chw, results if isinstance(results, tuple) else [results]):
+            assert not result.isnan().any(), "unset scratch reached the result"
+            digest.update(result.flatten().clone(memory_format=torch.contiguous_format).view(U8).numpy())
+    return digest.hexdigest()
 
 
 def refuse_each_block(case):
@@ -252,18 +261,19 @@ def run_cases(names):
     digests = {}
     for name in names:
         print("running", name, file=sys.stderr, flush=True)
-        digests[name] = [GUARDS.digest_of(CASES[name], side) for side in SIDES]
+        digests[name] = [digest_of(CASES[name], side) for side in SIDES]
         refuse_each_block(CASES[name])
     return {
         "digests": digests,
         "reached": sorted({stage for name in names for stage in stages_of(CASES[name])}),
         "instruction set": target.INSTRUCTION_SET,
-        "guarded": min(GUARDS.scratch_blocks, GUARDS.results),
+        "guarded": min(GUARDS.scratch_blocks, GUARDS.buffers),
     }
 
 
 TARGETS = {name: {"PIXMILL_INSTRUCTION_SET": name} for name in target.AVAILABLE}
-TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
+if os.environ.get("HYPOTHESIS_PROFILE") == "long":  # the portable kernels again, which take minutes to compile
+    TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
 
 
 def report_of(name):

@@ -1,7 +1,5 @@
 """A pipeline equals its steps run one by one."""
 
-import time
-
 import numpy as np
 import PIL.Image
 import pytest
@@ -162,13 +160,13 @@ def test_thousands_of_steps():
 
 
 @pytest.mark.parametrize("turn", [T.RandomVerticalFlip(1), T.Pad([0, 199], padding_mode="reflect")])
-def test_time_grows_in_step_with_the_length_of_a_chain(turn):
-    """Filters that are read upwards redo rows. If that multiplied along the chain, this would take a minute."""
+def test_a_chain_that_is_read_upwards_is_cut_into_short_passes(turn):
+    """Filters that are read upwards redo rows. In one pass that cost would multiply along the chain."""
     steps = [step for i in range(20) for step in (T.Resize((200 + i % 2 * 30, 64 + i % 2), "bicubic"), turn)]
     image = noise(3, 220, 64)
-    expected, start = step_by_step(steps)(image), time.thread_time()
-    assert_same(T.Compose(steps)(image), expected)
-    assert time.thread_time() - start < 2
+    passes = [line for line in pixmill.explain(T.Compose(steps), image).splitlines() if "stages:" in line]
+    assert 0 < max(line.count("resample") for line in passes) <= 7
+    assert_same(T.Compose(steps)(image), step_by_step(steps)(image))
 
 
 def test_normalize_in_place_after_a_view_leaves_the_input_alone():

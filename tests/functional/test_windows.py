@@ -38,7 +38,7 @@ def test_pad(mode, image, data):
     reach = (min(image.shape[-2:]) - 1) // 2
     amounts = st.integers(-reach, reach if mode in ("reflect", "symmetric") else 70)
     padding = data.draw(amounts | st.sampled_from([1, 2, 4]).flatmap(lambda count: st.tuples(*[amounts] * count)))
-    levels = st.integers(0, 255) | st.floats(0, 255)
+    levels = st.integers(0, 255) | st.floats(0, 255, width=32)  # torchvision rounds a fill to float32
     fills = st.none() | levels | st.tuples(levels) | st.tuples(*[levels] * image.shape[-3])
     fill = data.draw(fills) if mode == "constant" else None
     assert_same_as_torchvision(lambda T: lambda x: T.functional.pad(x, padding, fill, mode), image)

@@ -12,6 +12,7 @@ import pixmill
 from pixmill import transforms as T
 from support import assert_same, noise, seeded, to_pil
 from support.every_transform import SHAPE, all_states, assert_same_results, example, seed_all, transform_names
+from support.reference import with_shear_ties_as_ours
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*ToTensor.*deprecated")
 CLASSES = [
@@ -75,6 +76,8 @@ def test_v1_policies_pick_the_same_operations(name, monkeypatch):
         assert [op for ops in params.get("chains") or [params["operations"]] for op in ops] == [[*op[:2]] for op in log]
         for operation, magnitude, before, after in log:
             result = T.RandAugment.transform(ours, before, {"operations": [[operation, magnitude]]})
+            options = {"interpolation": theirs.interpolation, "fill": None}
+            after = with_shear_ties_as_ours(result, after, apply, before, operation, magnitude, **options)
             assert_same(result, after, 1, operation)
 
 

@@ -3,11 +3,15 @@
 Images are made as contiguous ...CHW tensors, which is what torchvision is given, and converted from there.
 """
 
-from .containers import CONTAINERS, PIL_MODES, as_chw, in_containers, pil_image, to_array, to_pil
+from pixmill.testing.containers import as_chw, to_array, to_pil
+from pixmill.testing.content import noise
+from pixmill.testing.image_strategies import seeds, sizes
+
+from .containers import CONTAINERS, PIL_MODES, in_containers, pil_image
 from .guards import SIDES, guarded, guarded_scratch
 from .processes import run_python
 from .reference import assert_same, assert_same_as_torchvision, seeded, step_by_step
-from .strategies import DTYPES, images, noise, seeds, sizes
+from .strategies import DTYPES, images
 
 __all__ = [
     "CONTAINERS",

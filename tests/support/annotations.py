@@ -7,8 +7,7 @@ from torchvision import tv_tensors
 from torchvision.transforms.v2.functional import convert_bounding_box_format
 
 import pixmill
-
-from .containers import to_array
+from pixmill.testing.containers import to_array
 
 UPRIGHT, ROTATED = ("XYXY", "XYWH", "CXCYWH"), ("XYWHR", "CXCYWHR", "XYXYXYXY")
 

@@ -7,10 +7,10 @@ import torch
 from torchvision import tv_tensors
 
 from pixmill import transforms as T
+from pixmill.testing.content import noise
 
 from .annotations import assert_same_sample, detection_sample, random_keypoints
 from .reference import assert_same
-from .strategies import noise
 
 SHAPE = (3, 20, 26)
 """Of the uint8 or float image that they all take."""
@@ -28,6 +28,7 @@ _ARGUMENTS = {
     "ColorJitter": lambda T: [0.4, 0, (0.5, 0.7), 0.1],
     "ConvertBoundingBoxFormat": lambda T: [tv_tensors.BoundingBoxFormat.CXCYWH],
     "ConvertImageDtype": lambda T: [torch.float16],
+    "DepthToSpace": lambda T: [2, "CRD"],
     "ElasticTransform": lambda T: [9.0, 2.0],
     "GaussianBlur": lambda T: [(3, 5), (0.3, 1.5)],
     "Grayscale": lambda T: [3],
@@ -54,6 +55,7 @@ _ARGUMENTS = {
     "SanitizeKeyPoints": lambda T: ["default"],
     "ScaleJitter": lambda T: [(16, 18), (0.5, 1.5)],
     "SetClampingMode": lambda T: [None],
+    "SpaceToDepth": lambda T: [2],
     "ToDtype": lambda T: [torch.float32, True],
     "UniformTemporalSubsample": lambda T: [3],
 }
@@ -73,6 +75,8 @@ def example(T, name):
         return getattr(T, name)(alpha=0.8, num_classes=5), batch
     frames = (5,) if name in ("PerSample", "UniformTemporalSubsample") else ()
     image = noise(*frames, *SHAPE, dtype=torch.float32 if name in _NEED_FLOATS else torch.uint8)
+    if name == "DepthToSpace":
+        image = noise(12, *SHAPE[1:])
     if name.startswith(_NEED_ANNOTATIONS):
         points = random_keypoints(0, SHAPE[1:], shape=(5, 2))
         image = {"image": image, "points": points, **detection_sample(0, SHAPE[1:])[1]}

@@ -2,12 +2,19 @@
 
 import contextlib
 import ctypes
+import functools
 import mmap
+import sys
 
 import numpy as np
+import PIL.Image
 import torch
 
+from pixmill.core import containers
+from pixmill.core.pillow import MODES
+from pixmill.core.pixels import Constants
 from pixmill.cpu_kernels import stage
+from pixmill.engine import blocks
 
 SIDES = ("start", "end")
 _PAGE, _POISON = mmap.PAGESIZE, 0xA5
@@ -27,8 +34,24 @@ def _between_guards(size):
     return pages
 
 
+def _guarded_pil(image, side):
+    dtype, channels = MODES[image.mode]
+    row = image.width * (dtype.itemsize if channels == 1 else 4)
+    memory = guarded(np.zeros(image.height * row, np.uint8), side)
+    core = PIL.Image.core.map_buffer(memory, image.size, "raw", 0, (image.mode, row, 1))
+    core.paste(image.im, (0, 0, *image.size))
+    copy = image._new(core)
+    if image.palette is not None:
+        copy.putpalette(image.getpalette())
+    return copy
+
+
 def guarded(image, side="end"):
-    """A copy of an array or tensor, with its strides, whose first ("start") or last ("end") byte touches a guard."""
+    """A copy of an image, with its strides, whose first ("start") or last ("end") byte touches a guard."""
+    if isinstance(image, PIL.Image.Image):
+        return _guarded_pil(image, side) if image.width and image.height and image.mode != "1" else image
+    if not image.nbytes:
+        return image
     if isinstance(image, torch.Tensor):
         stand_in = image.view(torch.int16) if image.dtype is torch.bfloat16 else image
         return torch.from_numpy(guarded(stand_in.numpy(), side)).view(image.dtype)
@@ -37,6 +60,7 @@ def guarded(image, side="end"):
     offset = image.ctypes.data - low + (0 if side == "start" else len(pages) - (high - low))
     copy = np.ndarray(image.shape, image.dtype, pages, offset, image.strides)
     copy[...] = image
+    copy.flags.writeable = image.flags.writeable
     return copy
 
 
@@ -88,3 +112,44 @@ def guarded_scratch(side="end", fail_from=None):
         stage.ALLOCATOR[:] = usual
     assert not scratch.faults, scratch.faults
     assert not scratch.blocks, f"{len(scratch.blocks)} scratch blocks were never freed"
+
+
+class Guards:
+    """From now on, pixmill's new arrays, tensors, PIL images and tables lie against a guard. It cannot be undone."""
+
+    def __init__(self):
+        self.side, self.buffers, self.scratch_blocks, self.unset = "start", 0, 0, 0
+        np.empty, torch.empty, PIL.Image.new = map(self._against_guard, (np.empty, torch.empty, PIL.Image.new))
+        blocks.last_cache_size = lambda: 0  # small results are streamed too, where they are aligned
+        empty_strided, keep_table = containers._empty_strided, Constants.__init__
+        for name, module in list(sys.modules.items()):
+            if name.startswith("pixmill.") and vars(module).get("_empty_strided") is empty_strided:
+                module._empty_strided = self._against_guard(empty_strided)
+        Constants.__init__ = lambda table, values: keep_table(table, self.beside(np.ascontiguousarray(values)))
+
+    def beside(self, image):
+        self.buffers += 1
+        return guarded(image, self.side)
+
+    @contextlib.contextmanager
+    def around(self, side):
+        """Scratch memory too, and all on one side."""
+        self.side = side
+        with guarded_scratch(side) as scratch:
+            yield
+        self.scratch_blocks += scratch.requests
+
+    def _against_guard(self, empty):
+        @functools.wraps(empty)
+        def replacement(*args, **kwargs):
+            made = empty(*args, **kwargs)
+            if not sys._getframe(1).f_globals["__name__"].startswith("pixmill."):
+                return made
+            if not isinstance(made, PIL.Image.Image):
+                # Other bytes each time, so that a pixel that is never written shows.
+                self.unset = self.unset % 61 + 1
+                address = made.ctypes.data if isinstance(made, np.ndarray) else made.data_ptr()
+                ctypes.memset(address, self.unset, made.nbytes)
+            return self.beside(made)
+
+        return replacement

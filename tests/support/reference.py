@@ -3,20 +3,24 @@
 import torch
 
 import pixmill
+from pixmill.testing import assert_images_close
+from pixmill.testing.containers import as_chw
 
-from .containers import as_chw, in_containers
+from .containers import in_containers
 
 
 def assert_same(actual, expected, tolerance=0, note=""):
     """The same dtype, shape and pixels, whatever the two containers are."""
-    actual, expected = as_chw(actual), as_chw(expected)
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), note
-    if tolerance:  # differences of unsigned integers would wrap
-        actual, expected = actual.double(), expected.double()
-    if not torch.equal(actual, expected):
-        torch.testing.assert_close(
-            actual, expected, rtol=0, atol=tolerance, equal_nan=True, msg=lambda text: f"{note}\n{text}"
-        )
+    assert_images_close(as_chw(actual), as_chw(expected), atol=tolerance, msg=str(note))
+
+
+def with_shear_ties_as_ours(result, expected, apply, image, operation, magnitude, **options):
+    """At a nearest shear's tie, the processor's BLAS decides which neighbour torch takes. Either is right."""
+    mode = options["interpolation"]
+    if not operation.startswith("Shear") or getattr(mode, "value", mode) != "nearest":
+        return expected
+    less, more = (apply(image, operation, magnitude * (1 + step), **options) for step in (-1e-4, 1e-4))
+    return torch.where((less != more) & ((result == less) | (result == more)), result, expected)
 
 
 def seeded(seed, transform, *inputs):

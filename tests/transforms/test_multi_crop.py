@@ -49,3 +49,15 @@ def test_bad_input():
         T.FiveCrop(12)(noise(3, 11, 17))
     with pytest.raises(TypeError, match="mask"):
         T.TenCrop(4)(noise(3, 11, 17), tv_tensors.Mask(noise(11, 17)))
+
+
+def test_a_later_step_never_moves_one_crop_of_an_array_and_leaves_the_rest():
+    image, steps = noise(9, 9).numpy(), [T.FiveCrop(4), T.Pad(1)]
+    for run in (T.Compose(steps), lambda array: steps[1](steps[0](array))):
+        with pytest.raises(ValueError, match="leave behind"):
+            run(image)
+
+
+def test_nor_does_an_operator():
+    with pytest.raises(ValueError, match="leave behind"):
+        T.Compose([T.FiveCrop(4), T.SpaceToDepth(2)])(noise(9, 9).numpy())

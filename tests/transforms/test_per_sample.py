@@ -107,6 +107,13 @@ def test_collates_as_the_default_does_after_the_loop(name):
     assert actual["name"] == expected["name"]
 
 
+@pytest.mark.parametrize("name", ["train", "colour"])
+def test_dicts_are_collated_by_key_whatever_their_order(name):
+    samples = [(array, {"label": 1, "id": 2} if i else {"id": 2, "label": 1}) for i, array in enumerate(arrays(2))]
+    _, target = T.PerSample(PIPELINES[name](T))(samples)
+    assert (target["label"].tolist(), target["id"].tolist()) == ([1, 1], [2, 2])
+
+
 def test_as_the_collate_fn_of_workers():
     samples = [(PIL.Image.fromarray(array), i) for i, array in enumerate(arrays(10))]
     collate = pickle.loads(pickle.dumps(T.PerSample(PIPELINES["train"](T))))

@@ -9,6 +9,7 @@ import pixmill
 from pixmill import transforms as T
 from pixmill.transforms.learned_policies import SUB_POLICIES
 from support import assert_same, in_containers, noise, seeded, to_pil
+from support.reference import with_shear_ties_as_ours
 
 POLICIES = {
     **{name: lambda T, name=name: T.AutoAugment(T.AutoAugmentPolicy[name]) for name in ("IMAGENET", "CIFAR10", "SVHN")},
@@ -37,6 +38,10 @@ def with_log(theirs):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.uint8, 1), (torch.float32, 1e-4)])
 def test_same_draws_and_each_operation_within_tolerance(make, dtype, tolerance):
     ours, theirs = make(T), make(v2)
+    apply, options = (
+        theirs._apply_image_or_video_transform,
+        {"interpolation": theirs.interpolation, "fill": theirs._fill},
+    )
     log = with_log(theirs)
     for seed in range(40):
         image = noise(3, 23, 31, dtype=dtype, seed=seed)
@@ -48,6 +53,7 @@ def test_same_draws_and_each_operation_within_tolerance(make, dtype, tolerance):
         assert operations == [[name, magnitude] for name, magnitude, *_ in log]
         for name, magnitude, before, after in log:
             result = T.RandAugment.transform(ours, before, {"operations": [[name, magnitude]]})
+            after = with_shear_ties_as_ours(result, after, apply, before, name, magnitude, **options)
             assert_same(result, after, tolerance, name)
 
 

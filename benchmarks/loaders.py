@@ -1,0 +1,158 @@
+"""From files to batches, through a DataLoader with two workers."""
+
+import functools
+import importlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from torch.utils.data import DataLoader, Dataset
+
+import pixmill
+from pixmill import transforms as T
+from pixmill.cli.photos import open_rgb
+from pixmill.engine.files.jpeg_regions import region_decoder
+
+from .inputs import PIL, camera_files
+from .report import print_header, print_row
+from .samples import Annotated
+from .targets import Verdict
+from .timing import Contestant, seconds_per_image
+from .workloads import WORKLOADS
+
+WORKERS = 2
+PILLOW, DECODE_IMAGE, OPENCV = "torchvision, Pillow", "torchvision, decode_image", "OpenCV, albumentations"
+TURBOJPEG, PIP_ALONE = "open_image and Collate, TurboJPEG", "open_image and Collate, pip alone"
+IMPORT_ALONE, BYTES, NO_DRAFT = "the changed import alone", "open_image and Collate, uint8", "the same without draft"
+TORCHVISION, PEERS = ("torchvision's best", (PILLOW, DECODE_IMAGE)), ("the best peer", (PILLOW, DECODE_IMAGE, OPENCV))
+WITH_PILLOW = "torchvision with Pillow", (PILLOW,)
+
+
+class Row(NamedTuple):
+    workload: str
+    batch_size: int
+    batches: int
+    """In one pass."""
+    targets: tuple[tuple[float, tuple[str, tuple[str, ...]]], ...]
+    views: int = 1
+    twelve_megapixels: bool = False
+
+
+LOADER_ROWS = {
+    "loader-train": Row("train", 64, 16, ((2.5, WITH_PILLOW), (1.5, PEERS))),
+    "loader-simclr": Row("simclr", 64, 4, ((6, WITH_PILLOW), (6, TORCHVISION)), views=2),
+    "loader-12mp": Row("train", 16, 4, ((4, WITH_PILLOW), (4, TORCHVISION)), twelve_megapixels=True),
+    "loader-ssd": Row("ssd", 8, 16, ((3, TORCHVISION),)),
+    "loader-large-scale-jitter": Row("large-scale-jitter", 4, 16, ((3, TORCHVISION),)),
+    "loader-segmentation": Row("segmentation", 16, 16, ((3, TORCHVISION),)),
+}
+
+
+@dataclass
+class Files(Dataset):
+    """As ImageFolder, over photos that repeat, and with targets that a transform may have to move."""
+
+    paths: Sequence[str]
+    targets: Sequence[Any]
+    count: int
+    loader: Callable[[str], Any]
+    transform: Callable[[Any, Any], Any] = field(default=lambda *sample: sample)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Any:
+        index %= len(self.paths)
+        return self.transform(self.loader(self.paths[index]), self.targets[index])
+
+
+def _without_turbojpeg(_worker: int) -> None:
+    os.environ["PIXMILL_TURBOJPEG"] = "off"
+    region_decoder.cache_clear()
+
+
+def _in_lists(samples: list[Any]) -> Any:
+    return tuple(zip(*samples, strict=True))
+
+
+def loaders_for(row: Row, paths: Sequence[Path], peers: Mapping[str, ModuleType]) -> Iterator[tuple[str, DataLoader]]:
+    workload, names = WORKLOADS[row.workload], list(map(str, paths))
+    annotated = isinstance(workload.inputs, Annotated)
+    ragged = annotated and workload.inputs.boxes
+    sizes = (pixmill.functional.get_size(pixmill.open_image(path)) for path in paths)
+    targets = [workload.inputs.target(i, *size, PIL) if annotated else i for i, size in enumerate(sizes)]
+
+    def loader(*reading: Any, **options: Any) -> DataLoader:
+        files = Files(names, targets, row.batch_size * row.batches, *reading)
+        options |= {"num_workers": WORKERS, "persistent_workers": True, "multiprocessing_context": "fork"}
+        return DataLoader(files, row.batch_size, **options)
+
+    def in_dataset(read: Callable[[str], Any], pipeline: Any) -> DataLoader:
+        def transform(image: Any, label: Any) -> Any:
+            return (pipeline(image) if row.views == 1 else [pipeline(image) for _ in range(row.views)]), label
+
+        return loader(read, pipeline if annotated else transform, collate_fn=_in_lists if ragged else None)
+
+    def collated(pipeline: Any, draft: bool = row.twelve_megapixels, **options: Any) -> DataLoader:
+        collate = pixmill.Collate(pipeline if row.views == 1 else T.MultiView([pipeline] * row.views), stack=not ragged)
+        return loader(functools.partial(pixmill.open_image, draft=draft), collate_fn=collate, **options)
+
+    if "torchvision" in peers:
+        theirs, io = workload.build(importlib.import_module("torchvision.transforms.v2")), peers["torchvision"].io
+        mark = peers["torchvision"].tv_tensors.Image if annotated else lambda image: image
+        yield PILLOW, in_dataset(open_rgb, theirs)
+        yield DECODE_IMAGE, in_dataset(lambda path: mark(io.decode_image(path, "RGB")), theirs)
+    if workload.albumentations and "albumentations" in peers:
+        A, cv2 = peers["albumentations"], peers["OpenCV"]
+        steps, flags = A.Compose(workload.albumentations(A)), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        yield OPENCV, in_dataset(lambda path: cv2.imread(path, flags), lambda image: steps(image=image)["image"])
+    ours = workload.build(T)
+    yield IMPORT_ALONE, in_dataset(open_rgb, ours)
+    if (decoder := region_decoder()) and "TurboJPEG" in decoder.name:
+        yield TURBOJPEG, collated(ours)
+    yield PIP_ALONE, collated(ours, worker_init_fn=_without_turbojpeg)
+    if row.twelve_megapixels:
+        yield NO_DRAFT, collated(ours, draft=False, worker_init_fn=_without_turbojpeg)
+    elif row.workload == "train":
+        yield BYTES, collated(T.Compose(ours.transforms[:-2]))
+
+
+def _epoch(loader: DataLoader) -> None:
+    for _batch in loader:
+        pass
+
+
+def measure_loaders(
+    rows: Sequence[str], paths: Sequence[Path], peers: Mapping[str, ModuleType], passes: int
+) -> list[Verdict]:
+    print_header(
+        "Files to batches",
+        f"Images a second from a DataLoader with {WORKERS} persistent workers, whose batches are dropped on arrival.",
+        ["work", "loader", "rate", "against torchvision with Pillow"],
+    )
+    verdicts = []
+    for name in rows:
+        row = LOADER_ROWS[name]
+        with tempfile.TemporaryDirectory() as folder:
+            loaders = loaders_for(row, camera_files(paths, folder) if row.twelve_megapixels else paths, peers)
+            seconds = seconds_per_image({way: Contestant(_epoch, [loader]) for way, loader in loaders}, passes)
+        for way, taken in seconds.items():
+            ratio = f"{seconds[PILLOW] / taken:.2f}x" if PILLOW in seconds else ""
+            print_row([name, way, f"{row.batch_size * row.batches / taken:,.0f}", ratio])
+        verdicts += _verdicts(name, seconds)
+    return verdicts
+
+
+def _verdicts(name: str, seconds: Mapping[str, float]) -> Iterator[Verdict]:
+    for speedup, (baseline, ways) in LOADER_ROWS[name].targets:
+        for ours in (TURBOJPEG, PIP_ALONE):
+            work, goal = f"{name}, {ours.rpartition(', ')[2]}", f"{speedup:g}x {baseline}"
+            if missing := [way for way in (ours, *ways) if way not in seconds]:
+                yield Verdict(work, goal, f"needs {missing[0]}", None)
+            else:
+                ratio = min(seconds[way] for way in ways) / seconds[ours]
+                yield Verdict(work, goal, f"{ratio:.2f}x", ratio >= speedup)

@@ -1,0 +1,1 @@
+"""Random pipelines against torchvision and against our own unfused steps. `tests/long_run.py` drives this."""

@@ -1,0 +1,63 @@
+"""A short, seeded part of the long run, and proof that it notices what it is there for."""
+
+import json
+import signal
+import sys
+
+import pytest
+import torch
+from random_pipelines.cases import Case
+from random_pipelines.oracle import check_against_torchvision
+
+from pixmill.testing.image_strategies import ImageCase
+from pixmill.testing.sample_strategies import SampleCase
+from pixmill.testing.steps import Step
+from support import run_python
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and mprotect")
+
+
+@pytest.mark.long
+def test_a_planted_fault_is_noticed_and_leaves_its_case_on_disk(tmp_path):
+    code = """
+        import json, pathlib, sys
+        from random_pipelines.planted_faults import what_is_noticed
+        print(json.dumps(what_is_noticed(pathlib.Path(sys.argv[1]))))
+    """
+    report = json.loads(run_python(code, tmp_path).splitlines()[-1])
+    assert report.pop("none") is None
+    for name, (text, replayed) in report.items():
+        assert replayed in ((1,) if name.startswith("a wrong") else (-signal.SIGSEGV, -signal.SIGBUS)), name
+        assert text.startswith(f"exit status {replayed}\n"), name
+        assert "shape=(3, 9, 70)" in text
+
+
+@pytest.mark.parametrize(
+    ("steps", "shape", "boxes"),
+    [
+        ([("SanitizeBoundingBoxes", {"min_size": 2})], (1, 1, 1), ((0.0, 0.0, 1.0, 1.0),)),
+        ([*(("RandomHorizontalFlip", {"p": p}) for p in (1.0, 0.5)), ("RandomPerspective", {"p": 1.0})], (1, 9, 4), ()),
+    ],
+    ids=["a mask with a row for each box", "noise in torchvision's coefficients"],
+)
+def test_what_long_runs_have_found(steps, shape, boxes):
+    image = ImageCase("torch", torch.uint8, shape, "contiguous", None, None, "ramp", 0)
+    sample = SampleCase(image, len(boxes), "HW", "XYXY", boxes, ((0.0, 0.0),) * len(boxes))
+    pipeline = Step("Compose", {"transforms": [Step(*step) for step in steps]})
+    check_against_torchvision(Case(pipeline, sample, 0, "start", (1, 1)))
+
+
+def test_a_short_search_is_clean(tmp_path):
+    code = """
+        import json, math, pathlib, sys
+        from random_pipelines.bursts import burst
+        counts, failure = burst(0, 150, math.inf, pathlib.Path(sys.argv[1]))
+        assert failure is None, failure.with_suffix(".txt").read_text()
+        print(json.dumps(counts))
+    """
+    counts = json.loads(run_python(code, tmp_path).splitlines()[-1])
+    assert counts["pipelines run to their end"] > 75
+    assert counts["functions compared with torchvision"] > 100
+    assert counts["guarded buffers"] > 1000
+    assert counts["routes"] > 0
+    assert counts["plans"] > 0
