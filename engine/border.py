@@ -19,7 +19,7 @@ from ..core.mask_container import MaskContainer
 from ..core.pillow import open_pillow
 from ..core.pixels import Memory
 from ..core.roles import ANNOTATIONS, BOXES, KEYPOINTS, RASTERS, ROLE_OF_TYPE
-from .coordinates import TaggedBoxes, TaggedKeyPoints, tag_boxes, tag_keypoints
+from .coordinates import TaggedBoxes, TaggedKeyPoints, check_box_dtype, tag_boxes, tag_keypoints
 from .evaluation import deliver
 from .files.encoded import Encoded
 from .files.lazy_image import LazyImage
@@ -72,7 +72,9 @@ def tag(value: Any, layout: str | None = None) -> Any:
 
 
 def tagged(value: Any, layout: str | None = None) -> Any:
-    """`value`, tagged if it is not yet."""
+    """`value`, tagged if it is not yet, and checked as if it were tagged now."""
+    if type(value) is TaggedBoxes:  # an earlier step may have converted them
+        check_box_dtype(value)
     return value if type(value) in TAGGED else tag(value, layout)
 
 

@@ -16,7 +16,6 @@ from ..core.roles import GEOMETRY, IMAGE, MASK, OTHER, PICTURES, PLAIN, RASTERS,
 from ..core.switches import switched
 from ..engine.border import TAGGED, tag, tagged
 from ..engine.border import role_of as role_of
-from ..engine.coordinates import TaggedBoxes, check_box_dtype
 from ..engine.files.encoded import shared
 from ..engine.placement import placed
 from ..engine.tagged import TaggedArray
@@ -233,10 +232,7 @@ class Sample:
                 f"got {found or 'an empty sample'}"
             )
         for i in places:
-            if type(leaves[i]) not in TAGGED:
-                leaves[i] = tag(leaves[i], self.layout if present[i] in PICTURES else None)
-            elif type(leaves[i]) is TaggedBoxes:  # an earlier step may have converted them
-                check_box_dtype(leaves[i])
+            leaves[i] = tagged(leaves[i], self.layout if present[i] in PICTURES else None)
             if self.device is not None:
                 leaves[i] = placed(leaves[i], self.device)
         if roles is GEOMETRY and len(leaves) > 1 and not self.sizes_checked:

@@ -296,7 +296,8 @@ def test_a_resized_mask_takes_torchvisions_columns_at_any_scale(width, new_width
     assert torch.equal(F.resize(mask, [3, new_width]), mask[..., picks])
 
 
-def test_rotated_boxes_that_a_step_has_made_integers_are_refused_by_the_next():
+@pytest.mark.parametrize("step", [T.RandomHorizontalFlip(1), T.SanitizeBoundingBoxes(labels_getter=None)])
+def test_rotated_boxes_that_a_step_has_made_integers_are_refused_by_the_next(step):
     sample = torch.zeros(3, 8, 8), pixmill.Boxes([[4.0, 4, 2, 2, 30]], "XYWHR", (8, 8))
     with pytest.raises(ValueError, match="must have a float dtype"):
-        T.Compose([T.ConvertImageDtype(torch.uint8), T.RandomHorizontalFlip(1)])(*sample)
+        T.Compose([T.ConvertImageDtype(torch.uint8), step])(*sample)
