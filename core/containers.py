@@ -17,7 +17,7 @@ from .tensor_image import Image
 
 _CPU = torch.device("cpu")
 # torch's compiler has a way round the dispatcher, which takes longer than a small kernel.
-_empty_strided = getattr(
+empty_tensor = getattr(
     getattr(getattr(torch._C, "_dynamo", None), "guards", None),
     "_empty_strided_cpu",
     lambda shape, strides, dtype: torch.empty_strided(shape, strides, dtype=dtype, device=_CPU),
@@ -159,7 +159,7 @@ class TensorContainer(Container):
         try:
             if self.layout.letters == "CHW":  # the usual case, spelt out because every call pays for it
                 _, height, width = shape = pixels.channels, pixels.height, pixels.width
-                tensor, size = _empty_strided(shape, (height * width, width, 1), dtype.torch), dtype.itemsize
+                tensor, size = empty_tensor(shape, (height * width, width, 1), dtype.torch), dtype.itemsize
                 strides = height * width * size, width * size, size
                 return Memory(self, tensor, dtype, tensor.data_ptr(), shape, strides)
             tensor = self.new(pixels, lambda shape, dtype: torch.empty(*shape, dtype=dtype, device=_CPU))
@@ -172,7 +172,7 @@ class TensorContainer(Container):
         shape, strides, dtype = tuple(like.value.shape), like.value.stride(), like.dtype.torch
 
         def allocate() -> tuple[Any, int, int]:
-            tensor = _empty_strided(shape, strides, dtype)
+            tensor = empty_tensor(shape, strides, dtype)
             origin = tensor.data_ptr()
             return self.finished(tensor), origin, 0
 

@@ -24,8 +24,8 @@ from .toolchain.language import (
 from .toolchain.records import Record
 
 BASE_SHIFT = 56
-ABSOLUTE, IN_PARAMETERS, IN_SCRATCH, MOVABLE = (base << BASE_SHIFT for base in range(4))
-"""What the top byte of an address says that it counts from. Each movable memory has its own, from `MOVABLE` up."""
+IN_PARAMETERS, IN_SCRATCH, MOVABLE = (base << BASE_SHIFT for base in (1, 2, 3))
+"""What an address counts from, unless its top byte is 0. Each movable memory has its own, from `MOVABLE` up."""
 
 THREAD_BITS = THREADS.bit_length() - 1
 SQUARE_TILES = 3

@@ -12,7 +12,7 @@ import torch
 from numpy import ndarray
 from torch import Tensor
 
-from ...core.containers import _empty_strided, check_readable, tensor_container
+from ...core.containers import check_readable, empty_tensor, tensor_container
 from ...core.dtypes import BY_NUMPY, BY_TORCH, UINT8
 from ...core.errors import InvalidArgument
 from ...core.pixels import Memory, address_of, check_fits_memory, with_huge_pages
@@ -139,7 +139,7 @@ class Slot:
 
         def allocate() -> tuple[Any, int]:
             try:
-                tensor = _empty_strided(shape, strides, dtype)
+                tensor = empty_tensor(shape, strides, dtype)
             except RuntimeError as error:
                 raise MemoryError(f"there is not enough memory for {what}") from error
             address = tensor.data_ptr()

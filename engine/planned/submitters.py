@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.containers import _empty_strided, tensor_container
+from ...core.containers import empty_tensor, tensor_container
 from ...core.pixels import address_of
 from ...cpu_kernels import submission
 from .replay import Replay
@@ -89,7 +89,7 @@ def compiled(otherwise: Submit, source: Slot, result: Slot, kind: type, replay: 
     if is_array:
         allocate = functools.partial(np.empty, result.shape, result.numpy)
     else:
-        allocate = functools.partial(_empty_strided, result.shape, result.strides, result.dtype.torch)
+        allocate = functools.partial(empty_tensor, result.shape, result.strides, result.dtype.torch)
     fields, held = [*found[1], tasks.address, _KIND_OFFSET], [tasks]
     for slot, flags in ((source, _C_CONTIGUOUS), (result, _C_CONTIGUOUS | _WRITEABLE)):
         shape = np.array(slot.shape, np.int64)

@@ -121,10 +121,10 @@ class Guards:
         self.side, self.buffers, self.scratch_blocks, self.unset = "start", 0, 0, 0
         np.empty, torch.empty, PIL.Image.new = map(self._against_guard, (np.empty, torch.empty, PIL.Image.new))
         blocks.last_cache_size = lambda: 0  # small results are streamed too, where they are aligned
-        empty_strided, keep_table = containers._empty_strided, Constants.__init__
+        empty_strided, keep_table = containers.empty_tensor, Constants.__init__
         for name, module in list(sys.modules.items()):
-            if name.startswith("pixmill.") and vars(module).get("_empty_strided") is empty_strided:
-                module._empty_strided = self._against_guard(empty_strided)
+            if name.startswith("pixmill.") and vars(module).get("empty_tensor") is empty_strided:
+                module.empty_tensor = self._against_guard(empty_strided)
         Constants.__init__ = lambda table, values: keep_table(table, self.beside(np.ascontiguousarray(values)))
 
     def beside(self, image):
