@@ -32,19 +32,27 @@ def test_a_planted_fault_is_noticed_and_leaves_its_case_on_disk(tmp_path):
         assert "shape=(3, 9, 70)" in text
 
 
-@pytest.mark.parametrize(
-    ("steps", "shape", "boxes"),
-    [
-        ([("SanitizeBoundingBoxes", {"min_size": 2})], (1, 1, 1), ((0.0, 0.0, 1.0, 1.0),)),
-        ([*(("RandomHorizontalFlip", {"p": p}) for p in (1.0, 0.5)), ("RandomPerspective", {"p": 1.0})], (1, 9, 4), ()),
-    ],
-    ids=["a mask with a row for each box", "noise in torchvision's coefficients"],
-)
-def test_what_long_runs_have_found(steps, shape, boxes):
-    image = ImageCase("torch", torch.uint8, shape, "contiguous", None, None, "ramp", 0)
-    sample = SampleCase(image, len(boxes), "HW", "XYXY", boxes, ((0.0, 0.0),) * len(boxes))
-    pipeline = Step("Compose", {"transforms": [Step(*step) for step in steps]})
-    check_against_torchvision(Case(pipeline, sample, 0, "start", (1, 1)))
+UNIT, TURNED = ((0.0, 0.0, 1.0, 1.0),), ((1.0, 0.5, 2.0, 1.0, 0),)
+FLIPS = [Step("RandomHorizontalFlip", {"p": p}) for p in (1.0, 0.5)]
+PERSPECTIVE, SANITIZE = Step("RandomPerspective", {"p": 1.0}), Step("SanitizeBoundingBoxes", {"min_size": 2})
+TO_BYTES, SOFT = Step("ConvertImageDtype", {"dtype": torch.uint8}), Step("SetClampingMode", {"clamping_mode": "soft"})
+FOUND = {
+    "a mask with a row for each box": ([SANITIZE], (1, 1), UNIT, 0),
+    "noise in torchvision's coefficients": ([*FLIPS, PERSPECTIVE], (9, 4), (), 0),
+    "three corners on a line": ([PERSPECTIVE], (4, 4), (), 6),
+    "a negative point in uint8": ([Step("CenterCrop", {"size": 1}), TO_BYTES], (4, 4), UNIT, 0),
+    "sanitizing a rotated box": ([SANITIZE], (2, 2), TURNED, 0),
+    "rotated boxes in uint8": ([TO_BYTES, SOFT], (2, 2), TURNED, 0),
+}
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_what_long_runs_have_found(name):
+    steps, size, boxes, seed = FOUND[name]
+    image = ImageCase("torch", torch.uint8, (1, *size), "contiguous", None, None, "ramp", 0)
+    box_format = "XYWHR" if boxes is TURNED else "XYXY"
+    sample = SampleCase(image, len(boxes), "HW", box_format, boxes, ((0.0, 0.0),) * len(boxes))
+    check_against_torchvision(Case(Step("Compose", {"transforms": steps}), sample, seed, "start", (1, 1)))
 
 
 def test_a_short_search_is_clean(tmp_path):

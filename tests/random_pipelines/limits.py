@@ -20,7 +20,7 @@ _USUAL_DTYPES = (torch.uint8, torch.float32, torch.float64)
 _OWN_ARITHMETIC = ("AugMix", "AutoAugment", "MixUp", "RandAugment", "ToPILImage", "TrivialAugmentWide")
 _DOCUMENTED_REFUSALS = re.compile(
     "leaves nothing|needs an image: |needs annotations of the image's height|fits the image's dtype|needs upright boxes"
-    "|cannot be converted to dtype bool"
+    "|cannot be converted to dtype bool|must have a float dtype"
 )
 
 
@@ -62,13 +62,24 @@ def _in_range(image):
     return image.numel() == 0 or image.dtype is torch.uint8 or bool(image.min() >= 0 and image.max() <= 1)
 
 
+def _fit(values, dtype):
+    limits = torch.finfo(dtype) if dtype.is_floating_point else torch.iinfo(dtype)
+    return bool(((values.trunc() >= limits.min) & (values.trunc() <= limits.max)).all())
+
+
+def _is_rotated(leaf):
+    return isinstance(leaf, tv_tensors.BoundingBoxes) and tv_tensors.is_rotated_bounding_format(leaf.format)
+
+
 def function_differs(name, inpt, arguments):
     """Why torchvision's function is no reference for this call, or None."""
     if isinstance(inpt, _COORDINATES):
         if not inpt.is_floating_point() or inpt.dtype.itemsize < 4:
             return "coordinates in a narrow dtype"
-        if isinstance(inpt, tv_tensors.BoundingBoxes) and tv_tensors.is_rotated_bounding_format(inpt.format):
+        if _is_rotated(inpt):
             return "clamping float32 rotated boxes"
+        if name in _CONVERSIONS and arguments["dtype"] is not torch.bool and not _fit(inpt, arguments["dtype"]):
+            return "a coordinate outside its dtype's range"
         if name == "center_crop" and any(map(int.__gt__, arguments["output_size"], inpt.canvas_size)):
             return "a centre crop that pads moves boxes by one more"
         return "a rotation with expand" if arguments.get("expand") else None
@@ -94,6 +105,8 @@ def class_differs(step, value):
     if "padding_mode" in step.arguments and step.name == "RandomRotation":
         return "not in torchvision"
     if step.name == "SanitizeBoundingBoxes":
+        if any(map(_is_rotated, leaves)):
+            return "sanitizing a rotated box"
         counts = {len(leaf) for leaf in leaves if isinstance(leaf, tv_tensors.BoundingBoxes)}
         if any(isinstance(leaf, tv_tensors.Mask) and leaf.ndim == 2 and len(leaf) in counts for leaf in leaves):
             return "a mask with a row for each box loses rows"

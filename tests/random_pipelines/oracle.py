@@ -41,6 +41,10 @@ class _Refused(Exception):
     """pixmill's function does not take what torchvision's class gave it."""
 
 
+class _Differs(Exception):
+    """torchvision's class has drawn one of the cases in docs/differences.md."""
+
+
 def _in_torchvisions_classes(value):
     def converted(leaf):
         if isinstance(leaf, pixmill.Boxes):
@@ -110,8 +114,10 @@ def _handles(function, inpt):
 def _both_coefficients(startpoints, endpoints):
     """torchvision's least squares leave noise where the exact coefficient is 0, and that can tip a rounding tie."""
     theirs, ours = _get_perspective_coeffs(startpoints, endpoints), perspective_coefficients(startpoints, endpoints)
-    assert ours is None or ours == pytest.approx(theirs, rel=1e-6, abs=1e-9)
-    return ours or theirs
+    if ours is None:
+        raise _Differs("three corners on a line")
+    assert ours == pytest.approx(theirs, rel=1e-6, abs=1e-9)
+    return ours
 
 
 @contextlib.contextmanager
@@ -143,6 +149,8 @@ def _checked_step(step, value):
         torch.set_rng_state(state)
         try:
             expected = _expected(lambda: step.build(v2)(_packed(value)))
+        except _Differs as differs:
+            COUNTS[f"not compared: {differs}"] += 1
         except _Refused as refused:
             by_both = refused.args[0]  # as when torchvision's class shrinks a side to nothing
             assert by_both or isinstance(ours, Refusal), f"{step} works, and its function does not"
