@@ -40,6 +40,8 @@ FOUND = {
     "a mask with a row for each box": ([SANITIZE], (1, 1), UNIT, 0),
     "noise in torchvision's coefficients": ([*FLIPS, PERSPECTIVE], (9, 4), (), 0),
     "three corners on a line": ([PERSPECTIVE], (4, 4), (), 6),
+    "a pixel on the horizon": ([Step("ConvertImageDtype", {}), PERSPECTIVE], (4, 4), (), 5),
+    "a corner at infinity": ([PERSPECTIVE], (4, 4), ((0.0, 0.0, 4.0, 4.0),), 328432),
     "a negative point in uint8": ([Step("CenterCrop", {"size": 1}), TO_BYTES], (4, 4), UNIT, 0),
     "sanitizing a rotated box": ([SANITIZE], (2, 2), TURNED, 0),
     "rotated boxes in uint8": ([TO_BYTES, SOFT], (2, 2), TURNED, 0),

@@ -309,6 +309,14 @@ def test_a_wild_displacement_gives_the_fill(value):
     assert_same(F.elastic(image, moves, fill=9), expected)
 
 
+@pytest.mark.parametrize("interpolation", ["nearest", "bilinear", "bicubic"])
+def test_the_horizon_gives_the_fill(interpolation):
+    """The divisor is 0 at the centres of row 2."""
+    image = noise(3, 6, 9, dtype=torch.float32)
+    result = F.perspective(image, None, None, interpolation, 0.25, [1, 0, 0, 0, 1, 0, 0, -0.4])
+    assert (result[:, 2] == 0.25).all()
+
+
 SQUARE = [[0, 0], [9, 0], [9, 9], [0, 9]]
 
 

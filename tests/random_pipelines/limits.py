@@ -5,6 +5,7 @@ import re
 import torch
 from torchvision import tv_tensors
 from torchvision.transforms import InterpolationMode
+from torchvision.transforms.v2.functional import convert_bounding_box_format
 from torchvision.transforms.v2.functional._geometry import _compute_resized_output_size
 
 from pixmill.transforms.structure import leaves_of
@@ -71,6 +72,16 @@ def _is_rotated(leaf):
     return isinstance(leaf, tv_tensors.BoundingBoxes) and tv_tensors.is_rotated_bounding_format(leaf.format)
 
 
+def _sent_to_infinity(inpt, coefficients):
+    """Whether a corner or a keypoint is divided by a sum that float32 knows to less than four digits."""
+    points = inpt
+    if isinstance(inpt, tv_tensors.BoundingBoxes):
+        points = convert_bounding_box_format(inpt, new_format="XYXY")[..., [0, 1, 2, 1, 2, 3, 0, 3]]
+    *slopes, constant = torch.tensor([*coefficients, 1], dtype=torch.float64).reshape(3, 3).inverse()[2]
+    terms = points.reshape(-1, 2) * torch.stack(slopes)
+    return bool(((terms.sum(1) + constant).abs() < 1e-3 * (terms.abs().sum(1) + constant.abs())).any())
+
+
 def function_differs(name, inpt, arguments):
     """Why torchvision's function is no reference for this call, or None."""
     if isinstance(inpt, _COORDINATES):
@@ -80,6 +91,8 @@ def function_differs(name, inpt, arguments):
             return "clamping float32 rotated boxes"
         if name in _CONVERSIONS and arguments["dtype"] is not torch.bool and not _fit(inpt, arguments["dtype"]):
             return "a coordinate outside its dtype's range"
+        if name == "perspective" and _sent_to_infinity(inpt, arguments["coefficients"]):
+            return "a point that a perspective sends to infinity"
         if name == "center_crop" and any(map(int.__gt__, arguments["output_size"], inpt.canvas_size)):
             return "a centre crop that pads moves boxes by one more"
         return "a rotation with expand" if arguments.get("expand") else None
@@ -115,6 +128,15 @@ def class_differs(step, value):
         if not all(leaf.dtype in _USUAL_DTYPES and _in_range(leaf) for leaf in pictures):
             return "arithmetic in unusual dtypes"
     return None
+
+
+def horizon_pixels(inpt, arguments):
+    """Where a perspective divides by zero, or by what float32 leaves of it. None for other calls."""
+    if not arguments.get("coefficients") or isinstance(inpt, _COORDINATES):
+        return None
+    *_, across, down = arguments["coefficients"]
+    rows, columns = (torch.arange(side).double() + 0.5 for side in inpt.shape[-2:])
+    return (across * columns + down * rows[:, None] + 1).abs() < 1e-6
 
 
 def tied_pixels(function, inpt, arguments):

@@ -31,7 +31,7 @@ from pixmill.testing.laws import Refusal
 from pixmill.transforms.structure import leaves_of, mapped
 
 from .cases import OURS
-from .limits import WARPS, class_differs, function_differs, is_documented, limit_of, tied_pixels
+from .limits import WARPS, class_differs, function_differs, horizon_pixels, is_documented, limit_of, tied_pixels
 from .outcomes import COUNTS, outcome, state_of
 
 _signature = functools.cache(inspect.signature)
@@ -100,8 +100,9 @@ def _both(function, inpt, *args, **kwargs):
     if difference:
         COUNTS[f"not compared: {difference}"] += 1
     elif expected is not None:
-        if (tied := tied_pixels(function, inpt, arguments)) is not None and expected.shape == ours.shape:
-            expected = torch.where(tied, ours, expected).as_subclass(type(expected))
+        for excused in tied_pixels(function, inpt, arguments), horizon_pixels(inpt, arguments):
+            if excused is not None and expected.shape == ours.shape:
+                expected = torch.where(excused, ours, expected).as_subclass(type(expected))
         _assert_within_limits(ours, expected, name, inpt, f"{name} with {arguments!r:.400} against torchvision's")
         COUNTS["functions compared with torchvision"] += 1
     return _packed(ours)
