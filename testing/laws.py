@@ -15,7 +15,7 @@ import torch
 from .. import functional as F
 from .. import transforms as T
 from ..core.annotations import Annotation
-from ..core.roles import OTHER, PICTURES, ROLE_OF_TYPE
+from ..core.roles import BOXES, KEYPOINTS, OTHER, PICTURES, ROLE_OF_TYPE
 from ..engine.border import adjust_input, takes_tagged_arrays
 from ..transforms.structure import leaves_of, mapped
 from .comparison import differences
@@ -121,6 +121,22 @@ def _class_of(leaf: Any) -> str:
     return f"{kind.__module__}.{kind.__name__}".removeprefix("builtins.")
 
 
+def _lost_meanings(given: Any, result: Any) -> Iterator[str]:
+    """What a class does not tell: a PIL image's mode, which may change with its channels, and the canvas."""
+    before, pictures = picture_in(given), list(filter(_is_picture, leaves_of(result)))
+    for after in pictures if container_of(before) == "pil" else ():
+        if (
+            container_of(after) == "pil"
+            and after.mode != before.mode
+            and len(after.getbands()) == len(before.getbands())
+        ):
+            yield f"it was given mode {before.mode!r}, and gave mode {after.mode!r}"
+    sizes = {tuple(F.get_size(picture)) for picture in pictures}
+    for leaf in leaves_of(result) if sizes else ():
+        if ROLE_OF_TYPE[type(leaf)] in (BOXES, KEYPOINTS) and tuple(leaf.canvas_size) not in sizes:
+            yield f"it gave an image of size {min(sizes)}, and {type(leaf).__name__} of canvas_size {leaf.canvas_size}"
+
+
 def type_comes_back(trial: Trial) -> Iterator[str]:
     result = trial.result()
     if isinstance(result, Refusal):
@@ -131,6 +147,7 @@ def type_comes_back(trial: Trial) -> Iterator[str]:
             yield f"it was given a {wanted}, and gave {' and '.join(sorted(found)) or 'nothing'}"
     elif (found_classes := mapped(_class_of, result)) != (classes := mapped(_class_of, trial.given)):
         yield f"it was given {classes}, and gave {found_classes}"
+    yield from _lost_meanings(trial.given, result)
 
 
 def _takes_layout(op: Callable[..., Any]) -> bool:

@@ -33,6 +33,10 @@ def always_gives_a_tensor(image):
     return F.to_image(image)
 
 
+def goes_through_an_array(image):
+    return PIL.Image.fromarray(np.asarray(image))
+
+
 def takes_the_last_axis_for_the_width(image):
     return F.hflip(image) if not isinstance(image, np.ndarray) else image[..., ::-1]
 
@@ -94,6 +98,7 @@ BROKEN = [
     ("fusion", peeks_at_the_chain, {}),
     ("pickle", HoldsALock(), {}),
     ("pickle", ForgetsItsArgument(1), {}),
+    *(("type", goes_through_an_array, {"mode": mode}) for mode in ("P", "CMYK")),
 ]
 
 
@@ -130,6 +135,7 @@ def test_the_input_is_the_smallest():
         T.RandomCrop(4),
         T.GaussianNoise(),
         T.FiveCrop(2),
+        T.Grayscale(),
         T.Normalize([0.5], [0.2]),
         T.Compose([T.RandomResizedCrop(5), T.RandomHorizontalFlip()]),
     ],
@@ -149,6 +155,8 @@ def test_samples():
 
     with pytest.raises(AssertionError, match="type comes back"):
         check_operator(unmarks_the_boxes, samples(), max_examples=10)
+    with pytest.raises(AssertionError, match=r"type comes back.*\n.*Boxes of canvas_size \(1, 1\)"):
+        check_operator(lambda sample: sample | {"image": F.pad(sample["image"], 1)}, samples(), max_examples=10)
 
 
 def test_only_the_kinds_of_input_that_were_asked_for_are_tried():
