@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..core import boxes
+from ..core.annotations import Mask
 from ..core.roles import BOXES, GEOMETRY, KEYPOINTS, MASK, PICTURES, PLAIN
 from ..engine.border import role_of
 from .rasters import Raster, as_array, raster_of
@@ -51,6 +52,19 @@ def _is_label(value: Any) -> bool:
 
 def _may_be_picture(leaf: Any) -> bool:
     return role_of(leaf) in PICTURES and (role_of(leaf) is not PLAIN or leaf.ndim >= 2)
+
+
+def _is_batch_of_masks(leaf: Any, images: Any) -> bool:
+    """Collating takes the mark off masks, and leaves a plane of integers for each image."""
+    if role_of(leaf) is not PLAIN or getattr(images, "ndim", 0) != 4 or leaf.ndim != 3:
+        return False
+    fits = len(leaf) == len(images) and leaf.shape[1:] in (images.shape[-2:], images.shape[-3:-1])
+    return fits and as_array(leaf).dtype.kind in "biu"
+
+
+def _with_masks_marked(leaves: list[tuple[str | None, Any]]) -> list[tuple[str | None, Any]]:
+    first = next((leaf for _, leaf in leaves if _may_be_picture(leaf)), None)
+    return [(key, Mask(leaf) if _is_batch_of_masks(leaf, first) else leaf) for key, leaf in leaves]
 
 
 def _pictures(leaves: list[tuple[str | None, Any]], layout: str | None) -> list[tuple[str | None, Raster]]:
@@ -128,7 +142,7 @@ def _annotate(scenes: list[Scene], batch: tuple[int, ...], leaves: list[tuple[st
 
 
 def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
-    leaves = list(_leaves(sample))
+    leaves = _with_masks_marked(list(_leaves(sample)))
     pictures = _pictures(leaves, layout)
     if not pictures:  # annotations alone, on an empty canvas
         canvases = [_canvas(leaf) for _, leaf in leaves if role_of(leaf) in GEOMETRY - PICTURES]
@@ -141,8 +155,11 @@ def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
         for index in np.ndindex(batch):
             title = f"{name}[{', '.join(map(str, index))}]" if batch else name
             scenes.append(Scene(raster.values[index], title, raster.description))
-    if len(pictures) == 1:
-        _annotate(scenes, pictures[0][1].values.shape[:-3], leaves)
+    batches = {raster.values.shape[:-3] for _, raster in pictures}
+    if len(batches) == 1 and (len(pictures) == 1 or batches != {()}):  # views of one batch share its annotations
+        count = len(scenes) // len(pictures)
+        for view in range(len(pictures)):
+            _annotate(scenes[view * count : (view + 1) * count], batch, leaves)
     elif scenes:
         _annotate(scenes, (len(scenes),), leaves)
     return scenes
@@ -160,7 +177,7 @@ def _is_collection(value: Any) -> bool:
     def belongs_to_first(key: str | None, leaf: Any) -> bool:
         """Such as plain boxes in a target, or a row of class shares for each image of a batch."""
         is_shares = getattr(first, "ndim", 3) > 3 and leaf.shape[:-1] == first.shape[:1]
-        return is_shares or (key is not None and first_key is None)
+        return is_shares or _is_batch_of_masks(leaf, first) or (key is not None and first_key is None)
 
     return not any(role_of(leaf) is PLAIN and belongs_to_first(key, leaf) for key, leaf in others)
 

@@ -148,6 +148,7 @@ def test_each_image_of_a_batch_gets_its_own_annotations(tiles):
         mask[40:100, 10 + 50 * i : 50 + 50 * i] = 1
     batch, targets = np.stack([BLACK] * 3), [{"boxes": box} for box in boxes]
     ways = (batch, boxes), (batch, targets), ([BLACK] * 3, targets), list(zip(batch, targets, strict=True))
+    ways += (batch, masks), {"image": batch, "mask": masks}
     for value in (*ways, (batch, Mask(masks)), (np.stack([batch] * 2, 1), Mask(masks))):
         show(value, size=200)
         lefts = [extent(tile.picture)[0] for tile in tiles[:: len(tiles) // 3]]
@@ -161,6 +162,7 @@ def test_each_image_of_a_batch_gets_its_own_annotations(tiles):
         ((IMAGE, "a name"), ["a name"]),
         ([(IMAGE, 0), (IMAGE, 1)], ["cat", "dog"]),
         ((noise(2, 3, 8, 8), torch.tensor([1, 0])), ["[0] dog", "[1] cat"]),
+        (([noise(2, 3, 8, 8), noise(2, 3, 8, 8)], torch.tensor([1, 0])), ["[0] dog", "[1] cat"] * 2),
         ((noise(2, 3, 8, 8), torch.rand(2, 10)), ["[0]", "[1]"]),
         ((IMAGE, {"boxes": torch.rand(5, 4)}), [""]),
         ({"left": IMAGE, "right": IMAGE.flip(-1), "id": 7}, ["left", "right"]),
