@@ -47,6 +47,11 @@ def open_image(
     return LazyImage(ImageFile(*_content_and_name(source), mode, bool(draft), bool(exif)))
 
 
+def _in_text_mode(file: Any) -> bool:
+    """For wrappers, such as a temporary file. Only text has an encoding."""
+    return isinstance(getattr(file, "encoding", None), str) and isinstance(getattr(file, "mode", None), str)
+
+
 def _content_and_name(source: Any) -> tuple[bytes, str]:
     if isinstance(source, (str, os.PathLike)):
         name, path = _quoted(source), os.fsdecode(source)
@@ -60,7 +65,7 @@ def _content_and_name(source: Any) -> tuple[bytes, str]:
     if isinstance(source, (bytes, bytearray, memoryview)):
         data = bytes(source)
         return data, f"the given {len(data)} bytes"
-    if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
+    if not hasattr(source, "read") or isinstance(source, io.TextIOBase) or _in_text_mode(source):
         raise TypeError(f"source must be a path, bytes or a file opened in binary mode, got {type(source).__name__}")
     with contextlib.suppress(AttributeError, OSError):  # from its start, as Pillow does, unless it is a stream
         source.seek(0)

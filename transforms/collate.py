@@ -200,6 +200,8 @@ def _transposed(samples: Sequence[Any]) -> Any:
         return {key: [sample[key] for sample in samples] for key in first}
     if not isinstance(first, (tuple, list)):
         return list(samples)
+    if len(lengths := {len(sample) for sample in samples}) > 1:
+        raise ValueError(f"all samples must have as many entries, got {min(lengths)} and {max(lengths)}")
     columns = list(map(list, zip(*samples, strict=True)))
     return type(first)(*columns) if hasattr(first, "_fields") else columns
 

@@ -17,6 +17,9 @@ class Container(Transform):
         super().__init__()
         if not isinstance(transforms, (Sequence, torch.nn.ModuleList)) or not all(map(callable, transforms)):
             raise TypeError(f"transforms must be a sequence of callables, got {transforms!r}")
+        for step in transforms:
+            if isinstance(step, type) and issubclass(step, torch.nn.Module):
+                raise TypeError(f"transforms must hold instances, got the class {step.__name__}: call it to make one")
         if not transforms:
             raise ValueError("transforms must hold at least one transform, got none")
         self.transforms = transforms

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.roles import PLAIN
 from .base import Transform
-from .sample import Sample, role_of
+from .sample import Sample, kind_of, role_of
 
 LabelsGetter = Callable[[Any], Any] | str | None
 
@@ -18,7 +18,7 @@ def _usual_labels(sample: Any) -> Any:
         keys = [key for key in target if isinstance(key, str) and "label" in key.lower()]
         if keys:
             return target[next((key for key in keys if key.lower() == "labels"), keys[0])]
-    found = f"the keys {list(target)}" if isinstance(target, Mapping) else type(target).__name__
+    found = f"the keys {list(target)}" if isinstance(target, Mapping) else kind_of(target).__name__
     raise ValueError(
         "labels_getter='default' needs a dict with a key such as 'labels', or a pair whose second item is such a dict "
         f"or a tensor or array; got {found}. Pass a function that finds the labels, or None if there are none"

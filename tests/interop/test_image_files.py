@@ -4,6 +4,7 @@ import io
 import os
 import pickle
 import struct
+import tempfile
 import tracemalloc
 import zlib
 
@@ -226,3 +227,11 @@ def test_explain_names_the_decoder_and_the_region(decoder):
     assert first_line(JPEG, T.CenterCrop(20)) == f"decode ({decoder}): {size} pixels from a 61 x 83 JPEG file"
     assert first_line(JPEG, T.Resize(16), draft=True).endswith("pixels at 1/2 scale from a 61 x 83 JPEG file")
     assert first_line(other_files()["PNG"], T.CenterCrop(20)).startswith("decode (Pillow): 61 x 83 pixels")
+
+
+def test_a_temporary_file_must_be_binary():
+    with tempfile.NamedTemporaryFile("w+") as text, pytest.raises(TypeError, match="binary mode"):
+        pixmill.open_image(text)
+    with tempfile.NamedTemporaryFile() as binary:
+        binary.write(saved(picture(4, 5)))
+        assert pixmill.open_image(binary).size == (5, 4)

@@ -51,6 +51,7 @@ def test_several_arguments_reach_a_callable_as_several(kind):
     [
         (lambda: T.RandomApply([T.Identity()], 1.5), ValueError, "p must be"),
         (lambda: T.RandomApply(T.Identity()), TypeError, "sequence of callables"),
+        (lambda: T.Compose([T.ToImage]), TypeError, "instances, got the class ToImage"),
         (lambda: T.RandomChoice(steps(T), [1, 2]), ValueError, "each of the 3 transforms"),
         (lambda: T.RandomChoice(steps(T), [1, -2, 3]), ValueError, "p must be"),
         (lambda: T.RandomChoice(steps(T), [0, 0, 0]), ValueError, "above zero"),

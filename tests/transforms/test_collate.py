@@ -254,3 +254,8 @@ def test_it_pickles():
 def test_bad_batches(pipeline, samples, error, message):
     with pytest.raises(error, match=message):
         pixmill.Collate(pipeline)(samples)
+
+
+def test_samples_of_different_lengths_are_named():
+    with pytest.raises(ValueError, match="as many entries, got 1 and 2"):
+        pixmill.Collate(T.Pad(1), stack=False)([(photos(1)[0], 1), (photos(1)[0],)])
