@@ -157,7 +157,7 @@ def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
             scenes.append(Scene(raster.values[index], title, raster.description))
     batches = {raster.values.shape[:-3] for _, raster in pictures}
     if len(batches) == 1 and (len(pictures) == 1 or batches != {()}):  # views of one batch share its annotations
-        count = len(scenes) // len(pictures)
+        batch, count = batches.pop(), len(scenes) // len(pictures)
         for view in range(len(pictures)):
             _annotate(scenes[view * count : (view + 1) * count], batch, leaves)
     elif scenes:

@@ -124,12 +124,8 @@ def _class_of(leaf: Any) -> str:
 def _lost_meanings(given: Any, result: Any) -> Iterator[str]:
     """What a class does not tell: a PIL image's mode, which may change with its channels, and the canvas."""
     before, pictures = picture_in(given), list(filter(_is_picture, leaves_of(result)))
-    for after in pictures if container_of(before) == "pil" else ():
-        if (
-            container_of(after) == "pil"
-            and after.mode != before.mode
-            and len(after.getbands()) == len(before.getbands())
-        ):
+    for after in (picture for picture in pictures if container_of(picture) == container_of(before) == "pil"):
+        if after.mode != before.mode and len(after.getbands()) == len(before.getbands()):
             yield f"it was given mode {before.mode!r}, and gave mode {after.mode!r}"
     sizes = {tuple(F.get_size(picture)) for picture in pictures}
     for leaf in leaves_of(result) if sizes else ():
