@@ -1,5 +1,6 @@
 """Repeatable randomness for every test. HYPOTHESIS_PROFILE=long searches further, and runs the tests marked `long`."""
 
+import gc
 import os
 
 import pytest
@@ -27,6 +28,11 @@ def pytest_collection_modifyitems(items):
         for item in items:
             if item.get_closest_marker("long"):
                 item.add_marker(pytest.mark.skip(reason="takes minutes; HYPOTHESIS_PROFILE=long runs it"))
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # or every later collection walks the millions of objects that the imports made
 
 
 @pytest.fixture(autouse=True)

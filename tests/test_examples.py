@@ -55,7 +55,8 @@ def test_python_blocks(page):
     if page.name == "ray.md":  # it changes the environment, and Ray's processes end with the one that made them
         run_python(apart, page)
     elif page.name == "gpu.md" and not torch.cuda.is_available():
-        run_python(apart, page, NUMBA_ENABLE_CUDASIM=1)
+        calmly = "from support.gpu.without_gpu import stop_busy_waiting; stop_busy_waiting(); "
+        run_python(calmly + apart, page, NUMBA_ENABLE_CUDASIM=1)
     else:
         run_blocks(page, NAMES)
 

@@ -23,7 +23,12 @@ ON_THE_GPU = [
 
 
 def test_the_cases_in_the_simulator():
-    code = "import runpy, sys; [case() for case in runpy.run_path(sys.argv[1])['CASES']]"
+    code = """
+        import runpy, sys
+        from support.gpu.without_gpu import stop_busy_waiting
+        stop_busy_waiting()
+        [case() for case in runpy.run_path(sys.argv[1])["CASES"]]
+    """
     run_python(code, Path(__file__).with_name("placement_cases.py"), NUMBA_ENABLE_CUDASIM=1)
 
 

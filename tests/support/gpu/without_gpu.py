@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+import threading
 import time
 import traceback
 from unittest import mock
@@ -87,11 +88,23 @@ def _run_cases(watch, names, thorough):
         assert not set(GPU_LOWERINGS) - watch.primitives, "no case has these primitives"
 
 
+def stop_busy_waiting():
+    """The simulator polls a block's threads without a pause, which keeps the interpreter from them."""
+    from numba.cuda.simulator.kernel import BlockThread
+
+    def is_alive(thread):
+        if not thread.syncthreads_blocked:
+            thread.join(5e-4)
+        return threading.Thread.is_alive(thread)
+
+    BlockThread.is_alive = is_alive
+
+
 def simulate(*names):
     """With NUMBA_ENABLE_CUDASIM=1."""
     from pixmill.cuda_kernels.toolchain import language
 
-    sys.setswitchinterval(1e-4)  # the simulator polls its threads
+    stop_busy_waiting()
     watch = Watch()
     language.watchers.append(watch.check_access)
     _run_cases(watch, names, thorough=False)
