@@ -28,14 +28,16 @@ Transformation = Literal[
     "tf_half_pixel_for_nn",
     "tf_crop_and_resize",
 ]
+_HALF_AND_A_HAIR = 0.5 + 1e-6  # onnxruntime takes that much for a tie
 _ROUNDINGS = {
-    "round_prefer_floor": lambda positions, scale: np.ceil(positions - 0.5),
-    "round_prefer_ceil": lambda positions, scale: np.floor(positions + 0.5),
+    "round_prefer_floor": lambda positions, scale: np.ceil(positions - _HALF_AND_A_HAIR),
+    "round_prefer_ceil": lambda positions, scale: np.floor(positions + _HALF_AND_A_HAIR),
     "floor": lambda positions, scale: np.floor(positions),
     "ceil": lambda positions, scale: np.ceil(positions),
     "opset_10": lambda positions, scale: np.ceil(positions) if scale < 1 else np.floor(positions),
 }
 _BYTES_PER_TAP = 64  # with NumPy's temporary arrays
+_FLOAT32_LENGTHS = 1 << 20
 
 
 class _Axis(NamedTuple):
@@ -56,11 +58,19 @@ class _Axis(NamedTuple):
 
     def positions(self) -> np.ndarray:
         """Where each output lies in the source. One that should lie on a sample, or halfway to the next, does so."""
-        check_fits_memory(_BYTES_PER_TAP * self.target, f"a resize to {self.target} samples")
-        return np.round(self._rough_positions() * 2**30) / 2**30
+        return np.round(self._rough_positions(np.float64) * 2**30) / 2**30
 
-    def _rough_positions(self) -> np.ndarray:
-        index, last, kind = np.arange(self.target, dtype=np.float64), self.source - 1, self.transformation
+    def nearest_positions(self) -> np.ndarray:
+        """With onnxruntime's rounding errors, which decide the ties, as far as float32 can tell samples apart."""
+        only_divides = self.transformation not in ("align_corners", "tf_crop_and_resize", "half_pixel_symmetric")
+        if only_divides and max(self.source, self.target) < _FLOAT32_LENGTHS:
+            return self._rough_positions(np.float32).astype(np.float64)
+        return self.positions()
+
+    def _rough_positions(self, real: type) -> np.ndarray:
+        check_fits_memory(_BYTES_PER_TAP * self.target, f"a resize to {self.target} samples")
+        index: np.ndarray = np.arange(self.target, dtype=real)
+        last, kind = self.source - 1, self.transformation
         if kind == "tf_crop_and_resize" and self.target == 1:
             return index + (self.start + self.end) * last / 2
         if kind in ("align_corners", "tf_crop_and_resize"):
@@ -145,7 +155,7 @@ def _resampled(data: Array, axes: dict[int, _Axis], interpolation: str, antialia
 def _nearest(data: Array, axes: dict[int, _Axis], rounding: str, fill: float) -> Array:
     picks = {}
     for place, axis in axes.items():
-        positions = axis.positions()
+        positions = axis.nearest_positions()
         picks[place] = axis.indices(_ROUNDINGS[rounding](positions, axis.scale), positions)
     if all(_only_repeats(picks[place], axis) for place, axis in axes.items()):
         return _resampled(data, axes, "nearest-exact", False)
@@ -156,7 +166,7 @@ def _nearest(data: Array, axes: dict[int, _Axis], rounding: str, fill: float) ->
 
 def _only_repeats(picks: np.ndarray, axis: _Axis) -> bool:
     times, rest = divmod(axis.target, axis.source)
-    exact = axis.target < 1 << 20  # the quick kernel finds its positions in float32
+    exact = axis.target < _FLOAT32_LENGTHS  # the quick kernel finds its positions in float32
     return exact and not rest and np.array_equal(picks, np.arange(axis.target) // times)
 
 

@@ -188,6 +188,18 @@ def test_every_kind_of_resize_on_any_axes_equals_the_reference():
         )
 
 
+@pytest.mark.parametrize("transformation", ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"])
+@pytest.mark.parametrize("rounding", ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"])
+def test_a_nearest_resize_breaks_ties_as_onnxruntime_does(transformation, rounding):
+    ramp = np.arange(100, dtype=F32)
+    for inputs, amounts in (("x,,n", np.arange(1, 30, dtype=F32) / 10), ("x,,,n", np.arange(10, 300, 10))):
+        step = node("Resize", inputs, coordinate_transformation_mode=transformation, nearest_mode=rounding)
+        model = model_of([step], {"x": ramp, "n": amounts[:1]})
+        ours, theirs = pixmill.from_onnx(model), runtime(model)
+        for amount in amounts[:, None]:
+            assert_equal(ours(ramp, amount), theirs(ramp, amount)[0])
+
+
 def test_a_resize_of_levels_rounds_and_saturates():
     x = np.array([0, 0, 255, 255], np.uint8)
     model = model_of([node("Resize", "x,,,sizes", mode="cubic")], {"x": x}, sizes=[9])
