@@ -9,12 +9,10 @@ import numpy as np
 from ..core.errors import InvalidArgument
 from ..engine.arrays import Constant, numpy_dtype
 from ..engine.foreign import ONNX
-from .graphs.building import Builder, Operation
+from .graphs.building import DEFAULT_DOMAIN, Builder, Operation
 from .graphs.nodes import Network, place_of
 from .graphs.operations import DTYPES, OPERATIONS
 from .graphs.pipeline import OnnxPipeline, Port
-
-DEFAULT_DOMAIN = "ai.onnx"
 
 
 def onnx_package() -> Any:
@@ -126,9 +124,7 @@ class _Reader:
 
     def read_node(self, node: Any) -> None:
         domain = node.domain or DEFAULT_DOMAIN
-        opset = self.builder.opsets.get(domain)
-        names = [f"{domain}::{opset}::{node.op_type}"] if opset is not None else []
-        names += f"{domain}::{node.op_type}", node.op_type
+        names = self.builder.keys_for(domain, node.op_type)
         self.builder.original_type, self.builder.node_name = names[0], node.name
         outputs = self.attempt(place_of(names[0], node.name), self._outputs, node, names, domain == DEFAULT_DOMAIN)
         for name, value in zip(node.output, outputs or [None] * len(node.output), strict=True):

@@ -8,11 +8,11 @@ import numpy as np
 from ...core.arithmetic.elementwise import ADD, AT_LEAST, AT_MOST, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
 from ...core.pixels import Constants, Pixels, device_of
-from ...engine.arrays import CHANNELS, Array, Constant, Lazy, check_room, numpy_dtype
+from ...engine.arrays import CHANNELS, Array, Constant, Lazy, check_room
 from ...engine.elementwise import Elementwise
 from ...engine.values import LEVELS_TO_UNIT, Cast, Scale, cast, normalized
 from .moves import empty
-from .operations import OPERATIONS, check_same_dtype, operation
+from .operations import OPERATIONS, in_one_dtype, operation
 
 
 def converted(data: Array, dtype: DType) -> Array:
@@ -20,17 +20,6 @@ def converted(data: Array, dtype: DType) -> Array:
         return data
     lazy = data.lazy()
     return Lazy(cast(lazy.pixels, dtype), lazy.slots)
-
-
-def _typed_like(data: Array, other: Array) -> Array:
-    """Python's numbers take the dtype of what they meet."""
-    if not (isinstance(data, Constant) and data.untyped):
-        return data
-    with np.errstate(all="ignore"):
-        values = data.values.astype(numpy_dtype(other.dtype))
-    if not other.dtype.is_float and not np.array_equal(values, data.values):
-        raise ValueError(f"the constant {data.values.tolist()!r:.60} does not fit the other input's {other.dtype}")
-    return Constant(values)
 
 
 def _broadcast_shape(first: Array, second: Array) -> tuple[int, ...]:
@@ -69,9 +58,7 @@ def _scaled(lazy: Lazy, kind: int, constant: Constant) -> Pixels | None:
 
 
 def _combined(kind: int, first: Array, second: Array) -> Array:
-    second = _typed_like(second, first)
-    first = _typed_like(first, second)
-    check_same_dtype([first, second])
+    first, second = in_one_dtype([first, second])
     dtype, shape = first.dtype, _broadcast_shape(first, second)
     if dtype is BOOL:
         raise TypeError("arithmetic needs integers or floats, got bool")
@@ -109,7 +96,7 @@ OPERATIONS.update({name: functools.partial(_binary, kind) for name, kind in _BIN
 
 @operation("Sum")
 def sum_(first: Array, /, *others: Array) -> Array:
-    return functools.reduce(functools.partial(_combined, ADD), others, first)
+    return functools.reduce(functools.partial(_combined, ADD), in_one_dtype([first, *others]))
 
 
 @operation("Abs")

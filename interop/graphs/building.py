@@ -19,8 +19,9 @@ from .moves import numbers_in
 from .nodes import Node, Numbers, Value, results_of
 from .operations import OPERATIONS, checked, kind_of
 
+DEFAULT_DOMAIN = "ai.onnx"
 _ALIASES = {"AddN": "Sum"}
-_CROPS = {"five_crop": 5, "ten_crop": 10}
+_CROPS = {"five_crop": 5, "ten_crop": 10, "FiveCrop": 5, "TenCrop": 10}
 _MOST_OUTPUTS = 1 << 16
 
 
@@ -167,6 +168,11 @@ class Builder:
         if any(isinstance(value, Value) and value not in self._values for value in values):
             raise InvalidArgument("a value belongs to another graph; keep none from one call of a lowering to the next")
 
+    def keys_for(self, domain: str, op_type: str) -> list[str]:
+        """Under which a lowering of the operation may be registered, in the order in which they are tried."""
+        versioned = [f"{domain}::{self.opsets[domain]}::{op_type}"] if domain in self.opsets else []
+        return [*versioned, f"{domain}::{op_type}", op_type]
+
     def lowered(self, op: Operation, names: Sequence[str]) -> list[Any] | None:
         """The outputs from the first lowering under one of `names` that accepts `op`, if any does."""
         op.original_type, attributes = self.original_type, op.attributes
@@ -197,13 +203,15 @@ class Builder:
             return self._step(op_type, inputs, attributes)
         if not isinstance(op_type, str):
             raise TypeError(f"op_type must be a name, a pixmill transform or an adjust_input function, got {op_type!r}")
-        op, plain = Operation(op_type, attributes, inputs), op_type.rpartition("::")[2]
-        plains = dict.fromkeys([plain, _ALIASES.get(plain, plain)])
-        versioned = [f"{domain}::{opset}::{name}" for name in plains for domain, opset in self.opsets.items()]
-        outputs = self.lowered(op, [op_type, *plains] if "::" in op_type else [*versioned, *plains])
+        *scope, plain = op_type.split("::")
+        domain, name = scope[0] if scope else DEFAULT_DOMAIN, _ALIASES.get(plain, plain)
+        keys = [*self.keys_for(domain, plain), *self.keys_for(domain, name)]
+        if len(scope) > 1:  # an opset of its own
+            keys = [op_type, *(key for key in keys if key.count("::") < 2)]
+        outputs = self.lowered(Operation(op_type, attributes, inputs), list(dict.fromkeys(keys)))
         if outputs is not None:
             return outputs
-        if (name := _ALIASES.get(plain, plain)) in OPERATIONS:
+        if domain == DEFAULT_DOMAIN and name in OPERATIONS:
             return self.built_in(Operation(name, attributes, inputs))
         if (function := _function_named(op_type)) is None:
             raise InvalidArgument(
@@ -220,7 +228,9 @@ class Builder:
         node = self._node(op.op_type, None, inputs, attributes, count)
         if next(node.reads(), None) is None:
             arrays = results_of(node, inputs, attributes)
-            return [array if isinstance(array, Constant) else Constant(array.deliver(False)) for array in arrays]
+            given = [each for each in (*inputs, *attributes.values()) if isinstance(each, Constant)]
+            untyped = op.op_type != "Cast" and {each.untyped for each in given} == {True}
+            return [each if isinstance(each, Constant) else Constant(each.deliver(False), untyped) for each in arrays]
         self.nodes.append(node)
         return list(node.outputs)
 

@@ -17,7 +17,7 @@ from ...engine.evaluation import note_reading
 from ...engine.gathering import Gather
 from ...engine.tagged import TaggedArray
 from ...engine.windows import Window, inner_window, picked_channels
-from .operations import check_count, check_same_dtype, checked_axes, operation
+from .operations import check_count, checked_axes, in_one_dtype, operation
 
 _NCHW = (CHANNELS - 1, CHANNELS, ROWS, COLUMNS)
 _MOST_AXES, _MOST_PICKED_CHANNELS = 32, 64
@@ -155,9 +155,8 @@ def split_(input: Array, split: list[int] | None = None, *, axis: int = 0, num_o
 
 @operation("Concat")
 def concat(first: Array, /, *others: Array, axis: int) -> Array:
-    parts = [first, *others]
+    parts = in_one_dtype([first, *others])
     (axis,) = checked_axes([axis], len(first.shape))
-    check_same_dtype(parts)
     if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
         raise ValueError(f"shapes must agree on all axes but {axis}, got {[part.shape for part in parts]}")
     return Joined([part.view() if isinstance(part, Joined) else part for part in parts], axis)

@@ -30,7 +30,7 @@ from ...core.dtypes import (
     DType,
     dtype_of,
 )
-from ...engine.arrays import Array
+from ...engine.arrays import Array, Constant, numpy_dtype
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -105,6 +105,22 @@ def check_count(name: str, values: Sequence[Any], count: int) -> None:
         raise ValueError(f"{name} must have {count} entries, got {len(values)}: {list(values)!r:.80}")
 
 
-def check_same_dtype(arrays: Sequence[Array]) -> None:
-    if any(array.dtype is not arrays[0].dtype for array in arrays):
-        raise TypeError(f"the inputs must have one dtype, got {' and '.join(str(array.dtype) for array in arrays)}")
+def _is_untyped(array: Array) -> bool:
+    return isinstance(array, Constant) and array.untyped
+
+
+def _typed(constant: Any, dtype: DType) -> Constant:
+    with np.errstate(all="ignore"):
+        values = constant.values.astype(numpy_dtype(dtype))
+    if not dtype.is_float and not np.array_equal(values, constant.values):
+        raise ValueError(f"the constant {constant.values.tolist()!r:.60} does not fit the other input's {dtype}")
+    return Constant(values)
+
+
+def in_one_dtype(arrays: Sequence[Array]) -> list[Array]:
+    """Python's numbers take the dtype of what they meet, and among themselves a float wins."""
+    dtypes = [array.dtype for array in arrays if not _is_untyped(array)]
+    if any(dtype is not dtypes[0] for dtype in dtypes):
+        raise TypeError(f"the inputs must have one dtype, got {' and '.join(map(str, dtypes))}")
+    dtype = dtypes[0] if dtypes else max((array.dtype for array in arrays), key=lambda each: each.is_float)
+    return [_typed(array, dtype) if _is_untyped(array) else array for array in arrays]

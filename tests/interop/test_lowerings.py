@@ -57,6 +57,43 @@ def test_a_versioned_type_wins_for_its_opset_until_it_is_removed():
     assert np.array_equal(lowered(A, B), abs(A + B))
 
 
+@pytest.mark.parametrize("key", ["Neg", "ai.onnx::Neg", "ai.onnx::11::Neg"])
+def test_an_added_node_finds_each_form_of_key(key):
+    lower(key, lambda graph, a: [graph.add("Mul", a, -1)])
+    lower("Mine", lambda graph, a: [graph.add("Neg", a)])
+    assert np.array_equal(load("Mine", "a")(A), -A)
+
+
+def test_a_bare_name_is_in_onnxs_own_domain():
+    lower("my::1::Abs", lambda graph, a: [graph.add("Mul", graph.add("Abs", a), 10)])
+    lower("my::Plain", lambda graph, a: [graph.add("Abs", a), graph.add("my::Abs", a)])
+    plain, tenfold = load("Plain", "a", "y,z", domain="my")(A)
+    assert np.array_equal(plain, abs(A))
+    assert np.array_equal(tenfold, 10 * abs(A))
+    lower("my::Plain", lambda graph, a: [graph.add("my::Identity", a)], replace=True)
+    with pytest.raises(pixmill.InvalidArgument, match="'my::Identity' is no supported"):
+        load("Plain", "a", domain="my")
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        (lambda graph, b: graph.add("AddN", 1.0, 2, b), B + 3),
+        (lambda graph, b: graph.add("Add", b, graph.add("Mul", 3, 0.5)), B + 1.5),
+        (lambda graph, b: graph.add("Concat", [7], b, [0.5], axis=0), np.float32([7, *B, 0.5])),
+    ],
+)
+def test_python_numbers_take_the_dtype_of_what_they_meet(build, expected):
+    lower("Mine", lambda graph, b: [build(graph, b)])
+    np.testing.assert_array_equal(load("Mine", "b")(B), expected, strict=True)
+
+
+@pytest.mark.parametrize(("step", "count"), [(T.FiveCrop(1), 5), (T.TenCrop(1), 10)])
+def test_a_transform_of_several_crops_gives_a_tuple(step, count):
+    lower("Mine", lambda graph, a: [graph.add(step, a)[count - 1]])
+    assert np.array_equal(load("Mine", "a")(A), step(A)[-1])
+
+
 def test_attributes_constants_functions_and_nesting():
     @register_lowering("onnx", "Gain", parse_params=lambda attributes: {"factor": attributes["percent"] / 100})
     def gain(op, graph):
