@@ -12,6 +12,8 @@ from ..core.arguments import check_device, probability
 from ..core.layouts import check_layout
 from ..core.roles import FOREIGN, GEOMETRY, PICTURES
 from ..engine.border import tagged, takes_tagged_arrays, with_keywords
+from ..engine.evaluation import note_reading, watch
+from ..engine.tagged import TaggedArray
 from ..engine.tracking import Tracked
 from ..engine.user_kernels import KERNELS, has_kernels, passing_through
 from . import draws
@@ -19,6 +21,7 @@ from .markup import pipeline_html
 from .recording import Player, Record, Recorder
 from .rehearsal import rehearse
 from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
+from .structure import flattened
 
 PACKAGE = __name__.partition(".")[0] + "."
 _HOOKS = ("check_inputs", "make_params", "transform", "_transformed_types")
@@ -31,6 +34,14 @@ def set_placement(step: "Transform", layout: str | None, device: Any) -> None:
     if device is not None:
         check_device(device)
         step.device = str(device)
+
+
+def note_real_results(inputs: tuple[Any, ...]) -> None:
+    """A user's function that gives tagged arrays to a transform gets real pixels back, and may look at them."""
+    leaves: list[Any] = []
+    flattened(inputs, leaves)
+    if any(isinstance(leaf, TaggedArray) for leaf in leaves):
+        note_reading("a transform")
 
 
 def _taking_placement(init: Callable[..., None]) -> Callable[..., None]:
@@ -109,6 +120,8 @@ class Transform(torch.nn.Module):
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
         """Transform an image or a sample. With `generator`, draw from that and leave torch's global one alone."""
         sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
+        if watch.on_read is not None and (type(inputs[0]) is not Tracked or sample.spread):
+            note_real_results(inputs)
         if generator is None:
             self._run(sample)
         else:

@@ -2,8 +2,6 @@
 
 import copy
 import functools
-import pickle
-import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,13 +24,17 @@ from ...functional.conversion import as_tensor
 from ...functional.multi_crop import corners_and_centre
 from ...transforms.base import RandomlyApplied, Transform
 from ...transforms.branching import Selection
-from ...transforms.recording import generators_restored
+from ...transforms.own_generators import own_states
+from ...transforms.recording import all_states, generators_restored
 from ...transforms.sample import Sample, listening, name_of, step_name
 
 Images = list[TaggedArray]
 _SIZES = ("top", "left", "height", "width")
 _RANDOM = "is random"
-_OPAQUE = "is opaque: it needs the pixels themselves, for code that is not made of pixmill's functions"
+_OPAQUE = (
+    "is opaque: it needs the pixels themselves, as code does that is not made of pixmill's functions, and a slice "
+    "that pads the channels or the batch"
+)
 
 
 class Given(Primitive):
@@ -127,21 +129,17 @@ def _merged(condition: Symbol, yes: Images, no: Images) -> Images:
     return [TaggedArray(_either(condition, a.pixels, b.pixels), a.container) for a, b in zip(yes, no, strict=True)]
 
 
-def _generator_states() -> bytes:
-    return pickle.dumps((torch.get_rng_state().numpy(), random.getstate(), np.random.get_state()))  # noqa: NPY002
-
-
 @contextmanager
-def _drawing_nothing() -> Iterator[None]:
-    before = _generator_states()
+def _drawing_nothing(step: Any) -> Iterator[None]:
+    before = all_states(), own_states(step)
     try:
         yield
     except (MemoryError, TypeError) as error:
         if (FREE if isinstance(error, MemoryError) else Symbol.__name__) not in str(error):
             raise
-        raise NotExportable(NEEDS_A_NUMBER) from None
+        raise NotExportable(_OPAQUE if isinstance(error, MemoryError) else NEEDS_A_NUMBER) from None
     finally:
-        if _generator_states() != before:
+        if (all_states(), own_states(step)) != before:
             raise NotExportable(_RANDOM)
 
 
@@ -216,7 +214,7 @@ def _traced(step: Any, images: Images, check: Callable[[Pixels], Any]) -> Images
                 images = _traced(inner, images, check)
             return images
         given = [TaggedArray(Given(image.pixels), image.container) for image in images]
-        with _drawing_nothing():
+        with _drawing_nothing(step):
             images = explore(lambda: _results(step, given), _merged)
         for image in images:
             check(image.pixels)

@@ -17,7 +17,7 @@ from ...engine.arrays import Array, Lazy, numpy_dtype, opened, slots_of
 from ...engine.border import role_of, tag, tagged
 from ...engine.gpu.devices import gpu_index
 from ...engine.tagged import TaggedArray
-from ...transforms.base import Transform, run_step
+from ...transforms.base import Transform, note_real_results, run_step
 from ...transforms.sample import Sample, kind_of
 from .letters import layout_of_results
 from .nodes import Network, Node, Numbers, Runner, place_of, results_of
@@ -117,6 +117,7 @@ class OnnxPipeline(Transform):
         if generator is not None or (len(inputs) == 1 < len(self._ports)):
             return super().forward(*inputs, generator=generator, layout=layout)
         arrays, as_tensor = self._outputs(inputs, self.device)
+        note_real_results(inputs)
         outputs = tuple(array.deliver(as_tensor) for array in arrays)
         return outputs[0] if len(outputs) == 1 else outputs
 

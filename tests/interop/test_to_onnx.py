@@ -19,6 +19,7 @@ from pixmill import transforms as T
 from pixmill.engine import foreign
 from support import noise
 from support.onnx_models import runtime
+from support.rare_draws import RARELY_RANDOM
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 LEVEL = 1.001 / 255 / min(STD)
@@ -301,7 +302,14 @@ REFUSED = {
     "Mine to ONNX: it is opaque": Mine(),
     "Kernel to ONNX: it is opaque": Kernel(lambda x, *_: np.asarray(x)),
     "ToPILImage to ONNX": T.ToPILImage("HSV"),
+    "a slice that pads the channels": Kernel(lambda x, *_: F.slice(x, 1, 4, None, "C", "pad")),
 }
+
+
+@pytest.mark.parametrize("name", RARELY_RANDOM)
+def test_a_draw_from_a_generator_of_the_users_own_is_refused(name):
+    with pytest.raises(pixmill.InvalidArgument, match="it is random"):
+        pixmill.to_onnx(RARELY_RANDOM[name], Spec((3, 8, 8), torch.uint8, "CHW"))
 
 
 @pytest.mark.parametrize("words", REFUSED)

@@ -40,7 +40,8 @@ class _Attempt:
     def __init__(
         self, pipeline: Any, call_of: Callable[[Any], Call], slots: Sequence[Slot], kinds: Sequence[type]
     ) -> None:
-        self.call, self.untried_call = call_of(own_copy(pipeline)), call_of(pipeline)
+        self.runner = own_copy(pipeline)
+        self.call, self.untried_call = call_of(self.runner), call_of(pipeline)
         self.slots, self.kinds = slots, kinds
         self.survey = Survey(pipeline, isinstance(pipeline, Transform) or hasattr(pipeline, "_check_plannable"))
         try:
@@ -61,7 +62,8 @@ class _Attempt:
         self.inputs = self.stand_ins(noisy)
         self.trace = Trace(self.inputs)
         with self.survey.trying(), self.trace.recording():
-            self.results = self.call(self.inputs)
+            with self.survey.watching_own_draws(self.runner):
+                self.results = self.call(self.inputs)
             self.specs = self.results.specs()
             self.outcome = Outcome(self.specs, self.results.structure, list(map(kind_of, self.results.leaves)))
             self.values = untag(self.results.leaves)

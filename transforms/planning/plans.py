@@ -99,7 +99,7 @@ class Plan:
         # A spec does not say whether tensors or arrays will come. If one does not work, its submit says why.
         for library in (torch.Tensor, ndarray) if self._gpu is None and (first.run_one or not first.live_steps) else ():
             if library is torch.Tensor or all(slot.numpy is not None for slot in self._slots):
-                with contextlib.suppress(TypeError, ValueError):
+                with contextlib.suppress(Exception):
                     self._way_for((library,) * len(specs))
 
     def _way_for(self, kinds: tuple[Any, ...], inputs: Sequence[Any] = ()) -> Way:

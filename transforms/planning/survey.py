@@ -15,6 +15,7 @@ from ...engine.planned.slots import Slot
 from .. import draws
 from ..base import PACKAGE, RandomlyApplied
 from ..branching import RandomApply, RandomChoice
+from ..own_generators import own_states
 from ..recording import all_states, set_states
 from ..sample import Listener, Params, listening, name_of
 from .calls import Call, Results
@@ -120,10 +121,19 @@ class Survey(Listener):
     @contextlib.contextmanager
     def fused_code(self, step: Any) -> Iterator[None]:
         self._begin(step)
+        with self.watching_own_draws(step):
+            yield
+
+    @contextlib.contextmanager
+    def watching_own_draws(self, step: Any) -> Iterator[None]:
+        """A generator that a step keeps cannot be seeded for trials, so the step counts as opaque."""
+        before = own_states(step)
         yield
+        if own_states(step) != before:
+            self.opaque[name_of(step)] = None
 
     def _note_reading(self, reader: str) -> None:
-        self.opaque[f"{reader} in {self.step}" if reader == "np.asarray" else reader] = None
+        self.opaque[f"{reader} in {self.step}" if reader in ("np.asarray", "a transform") else reader] = None
 
     @contextlib.contextmanager
     def trying(self, trial: int = _ALWAYS, varied: Collection[str] | None = None) -> Iterator[None]:

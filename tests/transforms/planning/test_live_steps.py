@@ -14,7 +14,9 @@ from pixmill import functional as F
 from pixmill import transforms as T
 from support import assert_same, noise, seeded, to_array
 from support.every_transform import all_states
+from support.onnx_models import model_of, node
 from support.plans import CHW, HWC, TAIL, assert_as_a_call, images, spec_of
+from support.rare_draws import RARELY_RANDOM
 
 
 class Brightest(T.Transform):
@@ -31,11 +33,17 @@ def after_a_transform(x):
     return F.invert(x) if x.max() == 77 else x
 
 
+@pixmill.adjust_input
+def judged_by_a_transform(x):
+    return F.invert(x) if T.Pad(1)(x).max() == 77 else x
+
+
 LIVE = {
     "Brightest": T.Compose([T.Pad(1), Brightest()]),
     "Lambda": T.Compose([T.Lambda(lambda x: x // 2 if x.max() == 77 else x), T.Pad(1)]),
     "np.asarray in peeking": peeking,
-    "after_a_transform": after_a_transform,
+    "a transform in after_a_transform": after_a_transform,
+    "a transform in judged_by_a_transform": T.Compose([judged_by_a_transform]),
     "RandomHorizontalFlip": v2.RandomHorizontalFlip(),
     "RandomInvert": T.RandomInvert(0.0),
     "PerSample": T.Compose([T.Lambda(lambda x: x[None]), T.PerSample(T.Pad(1))]),
@@ -67,15 +75,45 @@ def test_functions_that_do_more_than_call_ours(function):
     assert_as_a_call(planned, function, images(3, 20, 26))
 
 
+def test_an_operator_that_looks_at_a_graphs_result_is_live():
+    graph = pixmill.from_onnx(model_of([node("Abs")], {"x": np.zeros(CHW.shape, np.uint8)}))
+
+    class Judged(pixmill.Operator):
+        def _kernel(self, data):
+            return F.invert(data) if graph(data).max() == 77 else data
+
+    assert_as_a_call(plan(Judged(), CHW), Judged(), [noise(3, 20, 26).clamp(max=77)])
+
+
 def test_a_live_function_takes_either_library():
     image = noise(3, 20, 26).clamp(max=77)
     assert_same(plan(peeking, CHW).submit(image.numpy()), 255 - image.numpy())
 
 
-def test_a_generator_of_the_users_own_is_not_frozen():
-    rng, image = random.Random(0), noise(3, 20, 26)
-    planned = plan(lambda x: F.invert(x) if rng.random() < 0.5 else x, CHW)
+def test_a_generator_that_cannot_be_found_is_not_frozen():
+    draws, image = iter(random.Random(0).random, None), noise(3, 20, 26)
+    planned = plan(lambda x: F.invert(x) if next(draws) < 0.5 else x, CHW)
     assert {torch.equal(planned.submit(image), image) for _ in range(30)} == {True, False}
+
+
+@pytest.mark.parametrize("name", RARELY_RANDOM)
+def test_a_rare_draw_from_a_generator_of_the_users_own_is_not_frozen(name):
+    assert plan(RARELY_RANDOM[name], CHW).live_steps
+    assert plan(T.Compose([T.Pad(1), RARELY_RANDOM[name]]), CHW).live_steps
+
+
+def test_a_generator_that_is_only_held_leaves_an_operator_replayed():
+    step = Top()
+    step.rng = np.random.default_rng(0)
+    assert plan(step, CHW).live_steps == ()
+
+
+def test_an_operator_need_not_work_with_the_other_library():
+    class ForTensors(pixmill.Operator):
+        def _kernel(self, data):
+            return F.solarize(data, 0.5 if data.dtype.is_floating_point else 128)
+
+    assert_as_a_call(plan(ForTensors(), CHW), ForTensors(), images(3, 20, 26))
 
 
 class NotBlack(pixmill.DataValidateRule):

@@ -1,0 +1,56 @@
+"""The random generators that a user's step keeps for itself, which no global state tells of."""
+
+import contextlib
+import functools
+import inspect
+import itertools
+import pickle
+import random
+import types
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import torch
+
+_GENERATORS = (torch.Generator, np.random.Generator, np.random.RandomState, random.Random)
+_NOT_THEIRS = (__name__.partition(".")[0], "torch", "numpy", "builtins")
+_DEPTH, _MOST_ITEMS = 5, 256  # a step may hold a whole dataset
+
+
+def _is_theirs(thing: Any) -> bool:
+    return str(thing.__module__).partition(".")[0] not in _NOT_THEIRS
+
+
+def _held_by(thing: Any) -> Iterable[Any]:
+    if isinstance(thing, (list, tuple, dict)):
+        return itertools.islice(thing.values() if isinstance(thing, dict) else thing, _MOST_ITEMS)
+    if isinstance(thing, functools.partial):
+        return thing.func, *thing.args, *thing.keywords.values()
+    if isinstance(thing, types.MethodType):
+        return thing.__func__, thing.__self__
+    if isinstance(thing, types.FunctionType):
+        function = inspect.unwrap(thing)
+        if isinstance(function, types.FunctionType) and _is_theirs(function):
+            with contextlib.suppress(ValueError):  # a variable of the closure has no value yet
+                names = inspect.getclosurevars(function)
+                return *names.nonlocals.values(), *names.globals.values(), *(function.__defaults__ or ())
+        return ()
+    classes = [kind for kind in type(thing).__mro__ if _is_theirs(kind)]
+    owners = (thing, *classes) if classes else ()
+    return [value for owner in owners for value in getattr(owner, "__dict__", {}).values()]
+
+
+def _state_of(generator: Any) -> Any:
+    if isinstance(generator, torch.Generator):
+        return generator.get_state().numpy().tobytes()
+    return object() if isinstance(generator, random.SystemRandom) else pickle.dumps(generator)
+
+
+def own_states(step: Any) -> list[Any]:
+    """Of those among its attributes, arguments, closure and the globals that it names. A draw changes the list."""
+    found, level = {id(step): step}, {id(step): step}
+    for _ in range(_DEPTH):
+        level = {id(held): held for thing in level.values() for held in _held_by(thing) if id(held) not in found}
+        found |= level
+    return [_state_of(thing) for thing in found.values() if isinstance(thing, _GENERATORS)]
