@@ -1,5 +1,6 @@
 """A linear map of whole images. The product is torch's, as no fusion could speed up a dense one."""
 
+import functools
 from typing import Any
 
 import torch
@@ -9,6 +10,21 @@ from ..core.pixels import device_of
 from ..engine.border import adjust_input
 from ..engine.evaluation import deliver, note_reading
 from ..engine.tagged import TaggedArray
+
+
+def _product(rows: torch.Tensor, matrix: torch.Tensor, mean: torch.Tensor) -> torch.Tensor:
+    centred = rows - mean.to(rows.device)
+    return centred @ matrix.to(centred)
+
+
+@functools.cache
+def _has_product(image: torch.dtype, matrix: torch.dtype, device: torch.device) -> bool:
+    """torch's lists of dtypes differ by device and by release, so it is asked."""
+    one = torch.ones(1, 1, dtype=matrix, device="cpu")
+    try:
+        return not _product(torch.ones(1, 1, dtype=image, device=device), one, one).is_complex()
+    except RuntimeError:
+        return False
 
 
 @adjust_input
@@ -27,8 +43,12 @@ def linear_transformation(inpt: Any, matrix: torch.Tensor, mean: torch.Tensor) -
         raise ValueError(f"mean_vector must be on the image's device, the CPU; got device '{mean.device}'")
     note_reading("LinearTransformation")
     images = deliver(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
-    centred = images.flatten(-3) - mean.to(images.device)
-    result = open_tensor((centred @ matrix.to(centred)).view(images.shape), None)
+    if not _has_product(images.dtype, matrix.dtype, images.device):
+        raise TypeError(
+            f"LinearTransformation cannot multiply an image of {images.dtype} by a transformation_matrix of "
+            f"{matrix.dtype} on '{images.device}'; make both floats"
+        )
+    result = open_tensor(_product(images.flatten(-3), matrix, mean).view(images.shape), None)
     result.device = device
     if container.native_dtype(result.dtype) is None:
         raise TypeError(f"a NumPy array cannot hold the {result.dtype} result of LinearTransformation")

@@ -8,11 +8,16 @@ import pytest
 import torch
 from random_pipelines.cases import Case
 from random_pipelines.oracle import check_against_torchvision
+from random_pipelines.outcomes import outcome, state_of
 
+from pixmill import transforms as T
+from pixmill.interop.graphs.operations import DTYPES
 from pixmill.testing.image_strategies import ImageCase
+from pixmill.testing.laws import Refusal
 from pixmill.testing.sample_strategies import SampleCase
 from pixmill.testing.steps import Step
 from support import run_python
+from support.every_transform import example, transform_names
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and mprotect")
 
@@ -55,6 +60,14 @@ def test_what_long_runs_have_found(name):
     box_format = "XYWHR" if boxes is TURNED else "XYXY"
     sample = SampleCase(image, len(boxes), "HW", box_format, boxes, ((0.0, 0.0),) * len(boxes))
     check_against_torchvision(Case(Step("Compose", {"transforms": steps}), sample, seed, "start", (1, 1)))
+
+
+@pytest.mark.parametrize("name", [name for name in transform_names() if torch.is_tensor(example(T, name)[1])])
+def test_every_transform_takes_or_refuses_every_dtype(name):
+    """The search seldom gives a rare dtype to a rare step."""
+    step, image = example(T, name)
+    outcomes = [outcome(state_of(seed), step, image.to(dtype.torch)) for dtype in DTYPES.values() for seed in range(3)]
+    assert not all(isinstance(each, Refusal) for each in outcomes)
 
 
 def test_a_short_search_is_clean(tmp_path):

@@ -70,6 +70,16 @@ def test_linear_transformation_matches_torchvision(dtype, batch):
 
 
 @pytest.mark.parametrize(
+    ("image", "matrix"),
+    [(torch.bool, torch.float32), (torch.uint8, torch.bool), (torch.uint16, torch.int64), (torch.uint8, torch.cfloat)],
+)
+def test_linear_transformation_names_dtypes_that_have_no_product(image, matrix):
+    step = T.LinearTransformation(torch.ones(2, 2, dtype=matrix), torch.ones(2, dtype=matrix))
+    with pytest.raises(TypeError, match=f"an image of {image} by a transformation_matrix of {matrix}"):
+        step(torch.ones(1, 1, 2, dtype=image))
+
+
+@pytest.mark.parametrize(
     ("call", "error", "message"),
     [
         (lambda: T.GaussianBlur(4), ValueError, "odd"),
