@@ -103,6 +103,8 @@ def _weave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) ->
         a, b = load(deep, x, self.lanes), load(deep, step + x, self.lanes)
         prefetch(deep, x + ahead)
         prefetch(deep, step + x + ahead)
+        for i in range(0 if self.streams else block):  # a store that misses the cache waits as a load does
+            prefetch(wide, block * x + i * self.lanes + _AHEAD // self.bytes_per_item, 1)
         if block == 2:
             _put(self, wide, 2 * x, interleave(a, b))
             continue
@@ -122,8 +124,9 @@ def _unweave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) 
     block, width, last = self.block, self.deep_width, self.deep_width - self.lanes
     for start in range(0, width, self.lanes):
         x = min(start, last)
-        prefetch(wide, block * x + ahead)
-        prefetch(wide, block * x + ahead + 2 * self.lanes)
+        for i in range(block):
+            prefetch(wide, block * x + i * self.lanes + ahead)
+            prefetch(deep, i * step + x + _AHEAD // self.bytes_per_item, 1)
         if block == 2:
             both = join(load(wide, 2 * x, self.lanes), load(wide, 2 * x + self.lanes, self.lanes))
             a, b = every(both, 0, 2), every(both, 1, 2)
