@@ -84,7 +84,24 @@ def _stacked(column: Sequence[Any], plain: bool, layout: str | None) -> Any:
 def _collated(column: Sequence[Any], ragged: bool) -> Any:
     values = [untag(leaf) for leaf in column]
     numbers = isinstance(values[0], (int, float, np.number))
-    return default_collate(values) if numbers or (role_of(values[0]) is PLAIN and not ragged) else values
+    if not numbers and (ragged or role_of(values[0]) is not PLAIN):
+        return values
+    try:
+        return default_collate(values)
+    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        forms = dict.fromkeys(f"{type(value).__name__} {tuple(getattr(value, 'shape', ()))}" for value in values)
+        if isinstance(error, RuntimeError) and len(forms) == 1:  # such as a lack of shared memory
+            raise
+        raise (TypeError if isinstance(error, TypeError) else ValueError)(
+            f"PerSample stacks each entry of the samples, which needs numbers or arrays of one shape; got "
+            f"{', '.join(list(forms)[:4])}. Collate(pipeline, stack=False) gives lists"
+        ) from error
+
+
+def _further_views(sample: Sample, image: int) -> list[int]:
+    """The plain results of the image's rank. From one image, as `MultiView` makes them, they are images too."""
+    rank = len(tagged(sample.leaves[image], sample.layout).shape)
+    return [i for i, leaf in enumerate(sample.leaves) if role_of(leaf) is PLAIN and len(leaf.shape) == rank]
 
 
 def _upload(samples: Sequence[Sample], device: Any) -> None:
@@ -170,6 +187,9 @@ class PerSample(Transform):
                 raise ValueError(f"samples must have one structure to be stacked, and sample {index} differs from 0")
         ragged = any(role_of(leaf) in (BOXES, KEYPOINTS) for leaf in first.leaves)
         rasters = {i for i in first.candidates() if role_of(first.leaves[i]) in (PICTURES if ragged else RASTERS)}
+        pictures = [i for i in rasters if role_of(first.leaves[i]) in PICTURES]
+        if pictures and not plain:
+            rasters.update(_further_views(first, min(pictures)))
         leaves = (
             _stacked(column, plain, first.layout) if i in rasters else _collated(column, ragged)
             for i, column in enumerate(columns_of([s.structure for s in samples], [s.leaves for s in samples]))

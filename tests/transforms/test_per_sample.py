@@ -76,6 +76,38 @@ def test_a_bare_step_keeps_the_container(step, wrap):
     assert_equals_loop(step, batch, list(batch))
 
 
+@pytest.mark.parametrize("wrap", [np.asarray, list])
+def test_every_view_keeps_the_container(wrap):
+    views = T.MultiView([T.Resize((2, 2)), T.RandomCrop(3), T.Identity()])
+    images = np.arange(2 * 4 * 4 * 3, dtype=np.uint8).reshape(2, 4, 4, 3)
+    torch.manual_seed(0)
+    expected = [np.stack(column) for column in zip(*map(views, images), strict=True)]
+    torch.manual_seed(0)
+    for batch, wanted in zip(T.PerSample(views)(wrap(images)), expected, strict=True):
+        assert type(batch) is np.ndarray
+        assert np.array_equal(batch, wanted)
+
+
+def test_a_later_view_must_have_one_shape_too():
+    views = T.MultiView([T.Resize((2, 2)), T.Identity()])
+    with pytest.raises(ValueError, match="one shape"):
+        T.PerSample(views)([torch.zeros(3, 4, 4), torch.zeros(3, 5, 5)])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "error", "words"),
+    [
+        (torch.zeros(2), torch.zeros(3), ValueError, r"Tensor \(2,\), Tensor \(3,\)"),
+        (np.zeros(2), np.zeros(3), ValueError, r"ndarray \(2,\), ndarray \(3,\)"),
+        (1, "cat", TypeError, r"int \(\), str \(\)"),
+    ],
+)
+def test_labels_that_cannot_be_stacked_are_named(first, second, error, words):
+    image = torch.zeros(3, 4, 4)
+    with pytest.raises(error, match=words):
+        T.PerSample(T.Resize(2))([(image, first), (image, second)])
+
+
 def test_each_clip_has_one_draw():
     clips = tv_tensors.Video(planes(np.stack(arrays(6, [(24, 31)])))[:, None].expand(-1, 4, -1, -1, -1))
     pipeline = PIPELINES["train"](T)
