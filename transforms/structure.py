@@ -1,5 +1,6 @@
 """Taking a sample apart and putting it together again, as torch's pytree does but quicker for plain containers."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -37,6 +38,11 @@ def assembled(structure: Structure, leaves: Iterator[Any]) -> Any:
     if kind is None:
         return tree_unflatten([next(leaves) for _ in range(items.num_leaves)], items)
     return kind([assembled(item, leaves) for item in items])
+
+
+def outline(structure: Structure) -> str:
+    """For people to read, with `...` for each leaf."""
+    return repr(assembled(structure, itertools.repeat(...))).replace("Ellipsis", "...")
 
 
 def leaves_of(value: Any) -> list[Any]:

@@ -18,6 +18,7 @@ from ..branching import RandomApply, RandomChoice
 from ..own_generators import own_states
 from ..recording import all_states, set_states
 from ..sample import Listener, Params, listening, name_of
+from ..structure import outline
 from .calls import Call, Results
 
 _ALWAYS, _NEVER = 0, 1
@@ -153,22 +154,23 @@ class Survey(Listener):
     def check_draws_agree(self, call: Call, inputs: Sequence[Any], first: Results) -> None:
         """Refuse a pipeline whose shapes depend on a draw. This loads the kernels of branches, too."""
 
-        def specs_in(trial: int, varied: Collection[str] | None = None) -> list[Spec]:
+        def specs_in(trial: int, varied: Collection[str] | None = None) -> tuple[str, list[Spec]]:
             with self.trying(trial, varied):
                 results = call(inputs)
                 if trial < _COMPUTED_TRIALS:
                     untag(results.leaves)
-                return results.specs()
+                return _described(results), results.specs()
 
-        expected = first.specs()
+        expected = _described(first), first.specs()
         for trial in range(1, _TRIALS):
             if (got := specs_in(trial)) != expected:
                 names = [name for name in list(self.random) if specs_in(trial, [name]) != expected] or self.random
                 raise InvalidArgument(
                     f"a plan needs results of one shape and dtype, and with {', '.join(names)} they depend on the "
-                    f"draw: expected {_described(expected)}, got {_described(got)}"
+                    f"draw: expected {expected[0]}, got {got[0]}"
                 )
 
 
-def _described(specs: Sequence[Spec]) -> str:
-    return " and ".join(f"{spec._item} {spec.shape}" for spec in specs)
+def _described(results: Results) -> str:
+    specs = " and ".join(f"{spec._item} {spec.shape}" for spec in results.specs())
+    return specs if results.structure is None else f"{specs} in {outline(results.structure)}"

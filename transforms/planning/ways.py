@@ -19,7 +19,7 @@ from ...engine.routes import Fields, Route, source_fields
 from ...engine.tagged import TaggedArray
 from ...engine.transfers import strides_of
 from .. import draws
-from ..structure import Structure
+from ..structure import Structure, outline
 from .calls import Call, Results, device_holding, write
 
 
@@ -85,7 +85,7 @@ class Live(Way):
 
     def __init__(self, outcome: Outcome, live_steps: Sequence[str], call: Call) -> None:
         super().__init__(outcome, live_steps)
-        self.call = call
+        self.call, self._form = call, repr(self.structure)
 
     def run(self, inputs: Sequence[Any], outs: Sequence[Any] | None, addresses: Sequence[int]) -> Sequence[Any]:
         results = self.call(inputs)
@@ -113,6 +113,8 @@ class Live(Way):
         try:
             if len(results.leaves) != len(self.slots):
                 raise InvalidArgument(f"expected {len(self.slots)} results, got {len(results.leaves)}")
+            if repr(results.structure) != self._form:  # equality would overlook the order of a dict's keys
+                raise InvalidArgument(f"expected the form {outline(self.structure)}, got {outline(results.structure)}")
             for leaf, slot in zip(results.leaves, self.slots, strict=True):
                 if type(leaf) is TaggedArray:
                     slot.check_form(leaf.shape, leaf.dtype, device_holding(leaf))

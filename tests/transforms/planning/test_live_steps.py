@@ -200,6 +200,19 @@ def test_a_result_that_changes_its_shape_later_is_refused_before_it_is_written()
     assert not out.any()
 
 
+def test_a_draw_may_not_decide_between_an_image_and_a_list_of_one():
+    with pytest.raises(InvalidArgument, match=r"RandomChoice they depend on the draw: .* in \[...\]"):
+        plan(T.RandomChoice([T.MultiView([T.Pad(1)]), T.Pad(1)]), CHW)
+
+
+def test_results_are_never_given_under_each_others_keys():
+    def views(x):
+        return dict(zip("ba" if x.max() == 77 else "ab", (x // 2, x // 3), strict=True))
+
+    with pytest.raises(InvalidArgument, match=r"expected the form \{'a': ..., 'b': ...\}, got \{'b'"):
+        plan(views, CHW).submit(noise(3, 20, 26).clamp(max=77))
+
+
 @pytest.mark.parametrize("step", [T.CenterCrop, T.RandomCrop])
 def test_later_changes_to_the_pipeline_do_not_reach_the_plan(step):
     pipeline, image = T.Compose([step(5), T.Pad(1, fill=[1, 2, 3])]), noise(3, 20, 26)
