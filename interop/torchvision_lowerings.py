@@ -44,7 +44,7 @@ def register_step(name: str, replacement: Replacement) -> None:
                 raise
             except (AttributeError, TypeError, ValueError):  # another version's attributes, or arguments that we refuse
                 return NotImplemented
-        return NotImplemented if ours is None else graph.set_outputs([graph.add(ours, graph.input(0))])
+        return NotImplemented if ours is None else graph.set_outputs(graph.add(ours, graph.input(0)))
 
     register_own(TORCHVISION, name, lowering)
 

@@ -99,7 +99,7 @@ def as_transform(name: str, network: Network) -> Transform:
     nodes = network.nodes
     made = [network.inputs, *(node.outputs for node in nodes)]
     read = [*(tuple(node.reads()) for node in nodes), network.outputs]
-    if made != read or any(len(values) > 1 for values in made):
+    if made != read or any(len(values) > 1 for values in made[:-1]):
         return LoweredStep(name, network)
     steps: list[Any] = []
     for is_transform, group in itertools.groupby(nodes, _is_transform):
