@@ -21,7 +21,7 @@ from .markup import pipeline_html
 from .recording import Player, Record, Recorder
 from .rehearsal import rehearse
 from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
-from .structure import flattened
+from .structure import leaves_of
 
 PACKAGE = __name__.partition(".")[0] + "."
 _HOOKS = ("check_inputs", "make_params", "transform", "_transformed_types")
@@ -38,9 +38,7 @@ def set_placement(step: "Transform", layout: str | None, device: Any) -> None:
 
 def note_real_results(inputs: tuple[Any, ...]) -> None:
     """A user's function that gives tagged arrays to a transform gets real pixels back, and may look at them."""
-    leaves: list[Any] = []
-    flattened(inputs, leaves)
-    if any(isinstance(leaf, TaggedArray) for leaf in leaves):
+    if watch.on_read is not None and any(isinstance(leaf, TaggedArray) for leaf in leaves_of(inputs)):
         note_reading("a transform")
 
 
@@ -120,7 +118,7 @@ class Transform(torch.nn.Module):
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
         """Transform an image or a sample. With `generator`, draw from that and leave torch's global one alone."""
         sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
-        if watch.on_read is not None and (type(inputs[0]) is not Tracked or sample.spread):
+        if type(inputs[0]) is not Tracked or sample.spread:
             note_real_results(inputs)
         if generator is None:
             self._run(sample)

@@ -145,8 +145,7 @@ def _way_for_function(function: Callable[..., Any], slots: Sequence[Slot], kinds
             if any(layouts) and isinstance(error, ValueError):
                 raise
     if attempt is not None:
-        # A transform gives the function real arrays back, with which it may do anything.
-        steps = attempt.live_steps() or (steps if attempt.survey.saw_steps else [])
+        steps = attempt.live_steps()
         if not steps and (way := attempt.replayed()):
             noise = attempt.stand_ins(noisy=True)
             outs = way.run(noise, None, list(map(origin_of, noise)))

@@ -72,7 +72,6 @@ class Survey(Listener):
         self.random: dict[str, None] = {}
         self.opaque: dict[str, None] = {}
         """The steps that look at pixels, or work on them, outside the kernels."""
-        self.saw_steps = False
         self.saw_their_code = not is_ours
         self.generator = torch.Generator()
         self.trial, self.draws_made = _ALWAYS, 0
@@ -90,7 +89,7 @@ class Survey(Listener):
     def _begin(self, step: Any) -> int:
         """Gives the trial that the step is to draw for."""
         self._note_draws()
-        self.step, self.saw_steps, self.states = name_of(step), True, None
+        self.step, self.states = name_of(step), None
         self.saw_their_code |= not type(step).__module__.startswith(PACKAGE)
         trial = self.trial if self.varied is None or self.step in self.varied else _ALWAYS
         self.draws_made += 1

@@ -111,8 +111,6 @@ class Live(Way):
 
     def check(self, results: Results) -> None:
         try:
-            if len(results.leaves) != len(self.slots):
-                raise InvalidArgument(f"expected {len(self.slots)} results, got {len(results.leaves)}")
             if repr(results.structure) != self._form:  # equality would overlook the order of a dict's keys
                 raise InvalidArgument(f"expected the form {outline(self.structure)}, got {outline(results.structure)}")
             for leaf, slot in zip(results.leaves, self.slots, strict=True):
