@@ -83,4 +83,4 @@ def run_warmup() -> None:
         torch.default_generator.manual_seed(0)
         for step, value in with_progress(cases, len(cases), "compiling"):
             step(value)
-    print(f"{len(list(folder.glob('*.bin')))} {INSTRUCTION_SET} kernels are in {folder}")
+    print(f"The {INSTRUCTION_SET} kernels are in {folder}")

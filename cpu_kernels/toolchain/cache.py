@@ -19,13 +19,9 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 
 @functools.cache
 def _version() -> str:
-    """Changes with any kernel source, since a kernel holds code from many files."""
-    root = Path(__file__).parents[2]
-    settings = numba.__version__, llvmlite.__version__, target.TRIPLE, target.CPU, target.CPU_FEATURES, __name__
-    digest = hashlib.sha256(repr(settings).encode())
-    for path in sorted([*root.glob("cpu_kernels/**/*.py"), *root.glob("core/arithmetic/*.py")]):
-        digest.update(path.read_bytes())
-    return f"{target.INSTRUCTION_SET}-{digest.hexdigest()[:16]}"
+    """The name of the folder for this compiler and processor. A file's own name says what source it is made of."""
+    settings = numba.__version__, llvmlite.__version__, target.TRIPLE, target.CPU, target.CPU_FEATURES
+    return f"{target.INSTRUCTION_SET}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:16]}"
 
 
 def _candidates() -> Iterator[Path]:

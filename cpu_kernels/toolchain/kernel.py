@@ -10,6 +10,7 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba.core.compiler_lock import global_compiler_lock
 
+from ...core.kernel_sources import sources_digest
 from . import cache, compiler
 from .records import Record, RecordType
 
@@ -54,6 +55,10 @@ class Kernel:
     def name(self, statics: Statics) -> str:
         return "_".join(map(str, (self.function.__name__, *statics)))
 
+    def file(self, statics: Statics) -> str:
+        """The name of its object file, which changes with its source and the compiler's."""
+        return f"{self.name(statics)}-{sources_digest(self.function.__module__, compiler.__name__)}"
+
     def build(self, statics: Statics, machine: Any) -> Any:
         record = RecordType(self.record, dict(zip(self.record.statics, statics, strict=True)))
         return compiler.build(self.function, record, f"pixmill_{self.name(statics)}", machine)
@@ -65,5 +70,5 @@ class Kernel:
 
         with global_compiler_lock:
             if statics not in self.loaded:
-                self.loaded[statics] = _linked(cache.cached(self.name(statics), make), f"pixmill_{self.name(statics)}")
+                self.loaded[statics] = _linked(cache.cached(self.file(statics), make), f"pixmill_{self.name(statics)}")
             return self.loaded[statics]

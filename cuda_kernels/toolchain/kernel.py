@@ -2,17 +2,14 @@
 
 import builtins
 import dis
-import functools
 import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
-import llvmlite
-import numba
 import numpy as np
 
+from ...core.kernel_sources import sources_digest
 from . import packages
 from .language import Static
 
@@ -112,11 +109,7 @@ def rebound(function: Any, variant: Variant, meaning: Callable[[Any, Variant], A
     return copy
 
 
-@functools.cache
-def sources_version() -> str:
-    """Changes with anything that goes into a kernel's PTX, since a kernel holds code from many files."""
-    root = Path(__file__).parents[2]
-    digest = hashlib.sha256(repr((numba.__version__, llvmlite.__version__, packages.version())).encode())
-    for path in sorted([*root.glob("cuda_kernels/**/*.py"), *root.glob("core/arithmetic/*.py")]):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+def file_of(kernel: Kernel) -> str:
+    """The name under which a kernel's PTX is kept, which changes with its source and the compiler's."""
+    sources = sources_digest(kernel.function.__module__, f"{__package__}.compiler")
+    return f"cuda-{kernel.name}-{sources}-{hashlib.sha256(repr(packages.version()).encode()).hexdigest()[:8]}"

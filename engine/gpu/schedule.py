@@ -17,7 +17,7 @@ from ...core.simulation import SIMULATED
 from ...cpu_kernels.stage import FUNCTION_RAISED, error_of
 from ...cpu_kernels.toolchain.cache import cached
 from ...cuda_kernels.toolchain import driver, packages
-from ...cuda_kernels.toolchain.kernel import BY_NUMBER, KERNELS, MOST_SHIFTS, Kernel, Launch, sources_version
+from ...cuda_kernels.toolchain.kernel import BY_NUMBER, KERNELS, MOST_SHIFTS, Kernel, Launch, file_of
 from . import handover, lower_colour, lower_filters, lower_moves, lower_values  # noqa: F401  (lowerings register)
 from .passes import PassHead, Work, Workspace, lowered
 from .views import Extent, extent_of, view_of
@@ -45,7 +45,7 @@ def ptx_of(kernel: Kernel) -> bytes:
         return compiler.ptx_of(kernel)
 
     if kernel in KERNELS:
-        return cached(f"cuda-{sources_version()}-{kernel.name}", compiled)
+        return cached(file_of(kernel), compiled)
     packages.compiler_parts()  # whose absence is not the function's fault
     try:  # a user's function may depend on anything, so it is not kept on disk
         return compiled()
