@@ -12,6 +12,8 @@ class Affine(NamedTuple):
     matrix: tuple[float, ...]
     height: int
     width: int
+    expanded: bool = False
+    """Whether the size was chosen to hold the whole turned image."""
 
 
 class Perspective(NamedTuple):
@@ -55,7 +57,7 @@ def landing_places(
         moved = moved[..., :2] / moved[..., 2:]
     if not isinstance(mapping, Affine):
         return moved
-    if size != (mapping.height, mapping.width) and not (c or f):
+    if mapping.expanded and size != (mapping.height, mapping.width) and not (c or f):
         # An expanded turn about the middle: torchvision counts from the turned corners, not from the whole pixel.
         return moved + extent / 2 @ abs(linear[:, :2] / constant[2])
     return moved + np.array((mapping.width, mapping.height)) / 2

@@ -19,6 +19,7 @@ from ..engine.movable import Movable
 from ..engine.program.stand_ins import lazily_in_python
 
 Points = Sequence[Sequence[float]]
+Size = int | Sequence[int] | None
 _INTERPOLATIONS = {"nearest": "nearest", "nearest-exact": "nearest", "bilinear": "bilinear", "bicubic": "bicubic"}
 
 
@@ -32,6 +33,10 @@ def warp_interpolation(interpolation: Any) -> str:
 def _warp(inpt: Movable, mapping: Mapping, interpolation: Interpolation, fill: Fill, padding_mode: str) -> Any:
     border, values = arguments.border(padding_mode), arguments.fill_values(fill)
     return inpt._warped(mapping, warp_interpolation(interpolation), border, values if border == CONSTANT else (0,))
+
+
+def result_size(size: Any, default: tuple[int, int]) -> tuple[int, int]:
+    return default if size is None else arguments.height_and_width("size", size)
 
 
 def _from_middle(center: Any, height: int, width: int) -> tuple[float, float]:
@@ -64,6 +69,11 @@ def _expanded_size(matrix: Sequence[float], height: int, width: int) -> tuple[in
     return int(lines), int(columns)
 
 
+def refuse_size_with_expand(size: Any) -> None:
+    if size is not None:
+        raise ValueError(f"size must be None when expand is True, got {size!r}")
+
+
 @adjust_input
 def rotate(
     inpt: Movable,
@@ -74,11 +84,12 @@ def rotate(
     fill: Fill = None,
     *,
     padding_mode: str = "constant",
+    size: Size = None,
 ) -> Any:
     """Turn anticlockwise by `angle` degrees about `center`, an (x, y) that defaults to the middle.
 
-    `expand` makes the result large enough for the whole image. `fill` and `padding_mode` say what lies around the
-    image, as in `pad`. Quarter turns move pixels unchanged.
+    `expand` makes the result large enough for the whole image; or `size` gives its (height, width), about the same
+    middle. `fill` and `padding_mode` say what lies around the image, as in `pad`. Quarter turns move pixels unchanged.
 
     >>> F.rotate(np.array([[1, 2, 3], [4, 5, 6]], np.uint8), 90, expand=True).tolist()
     [[3, 6], [2, 5], [1, 4]]
@@ -86,14 +97,16 @@ def rotate(
     angle, (height, width) = number("angle", angle) % 360, inpt._size()
     middle = _from_middle(center, height, width)
     matrix = _inverse_matrix(middle, -angle, (0.0, 0.0), 1.0, (0.0, 0.0))
-    if arguments.flag("expand", expand) and height and width:
+    if expand := arguments.flag("expand", expand):
+        refuse_size_with_expand(size)
+    if expand and height and width:
         if center is None and angle % 90 == 0:
             height, width = (width, height) if angle % 180 else (height, width)
         elif max(map(abs, middle)) > 1 << 22:
             raise ValueError(f"center must be within {1 << 22} pixels of the image's middle to expand, got {center!r}")
         else:
             height, width = _expanded_size(matrix, height, width)
-    return _warp(inpt, Affine(matrix, height, width), interpolation, fill, padding_mode)
+    return _warp(inpt, Affine(matrix, *result_size(size, (height, width)), expand), interpolation, fill, padding_mode)
 
 
 def _shear_angles(shear: Any) -> tuple[float, float]:
@@ -118,6 +131,7 @@ def affine(
     center: Sequence[float] | None = None,
     *,
     padding_mode: str = "constant",
+    size: Size = None,
 ) -> Any:
     """Shear, scale and turn clockwise about `center`, then shift by `translate` (x, y). Angles are in degrees.
 
@@ -133,7 +147,7 @@ def affine(
     matrix = _inverse_matrix(middle, number("angle", angle), shift, scale, _shear_angles(shear))
     if not abs(sum(matrix)) < math.inf:
         raise ValueError(f"scale {scale}, translate {translate} and center {center} give a matrix that is not finite")
-    return _warp(inpt, Affine(matrix, height, width), interpolation, fill, padding_mode)
+    return _warp(inpt, Affine(matrix, *result_size(size, (height, width))), interpolation, fill, padding_mode)
 
 
 def _corners(name: str, points: Any) -> list[tuple[float, float]]:
@@ -198,17 +212,19 @@ def perspective(
     coefficients: Sequence[float] | None = None,
     *,
     padding_mode: str = "constant",
+    size: Size = None,
 ) -> Any:
     """Move the four corners `startpoints`, each an (x, y), to `endpoints`, keeping straight lines straight.
 
     Or give None for both, and eight `coefficients`: the result at (x, y) then shows the image at
-    (a x + b y + c, d x + e y + f) / (g x + h y + 1). The other arguments are as in `rotate`.
+    (a x + b y + c, d x + e y + f) / (g x + h y + 1). `size` is the result's (height, width), from its top left corner.
+    The other arguments are as in `rotate`.
 
     >>> corners = [[0, 0], [4, 0], [4, 1], [0, 1]]
     >>> F.perspective(np.array([[10, 20, 30, 40]], np.uint8), corners, [[0, 0], [2, 0], [2, 1], [0, 1]])
     array([[15, 35,  0,  0]], dtype=uint8)
     """
-    mapping = Perspective(_checked_coefficients(startpoints, endpoints, coefficients), *inpt._size())
+    mapping = Perspective(_checked_coefficients(startpoints, endpoints, coefficients), *result_size(size, inpt._size()))
     return _warp(inpt, mapping, interpolation, fill, padding_mode)
 
 

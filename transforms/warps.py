@@ -8,10 +8,11 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.arguments import MOST_DRAWN, Fill, number, number_pair
+from ..core.geometry import centred
 from ..core.interpolation import Interpolation, stored_interpolation
 from ..core.pixels import check_fits_memory
 from ..core.roles import GEOMETRY
-from ..functional.warps import perspective_coefficients, warp_interpolation
+from ..functional.warps import Size, perspective_coefficients, refuse_size_with_expand, result_size, warp_interpolation
 from ..pipeline import draws
 from ..pipeline.base import RandomlyApplied, Transform
 from ..pipeline.sample import Params, query_size
@@ -45,6 +46,10 @@ def _checked_center(center: Any) -> Any:
     return None if center is None else list(number_pair("center", center))
 
 
+def _checked_size(size: Size) -> tuple[int, int] | None:
+    return None if size is None else arguments.height_and_width("size", size)
+
+
 class RandomRotation(WithFill, Transform):
     """Turn by an angle drawn from `degrees`: a (low, high), or as much to either side. See `functional.rotate`.
 
@@ -53,6 +58,7 @@ class RandomRotation(WithFill, Transform):
     """
 
     _roles = GEOMETRY
+    size: tuple[int, int] | None = None
 
     def __init__(
         self,
@@ -63,11 +69,14 @@ class RandomRotation(WithFill, Transform):
         fill: Fills = 0,
         *,
         padding_mode: str = "constant",
+        size: Size = None,
     ) -> None:
         super().__init__()
-        self.degrees = _angle_ranges("degrees", degrees)
+        self.degrees, self.size = _angle_ranges("degrees", degrees), _checked_size(size)
         self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
         self.expand, self.center = arguments.flag("expand", expand), _checked_center(center)
+        if self.expand:
+            refuse_size_with_expand(size)
 
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
@@ -78,8 +87,8 @@ class RandomRotation(WithFill, Transform):
         return {"angle": draws.uniform(self.degrees[0], self.degrees[1])}
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        angle, fill = params["angle"], fill_for(inpt, self.fill)
-        return F.rotate(inpt, angle, self.interpolation, self.expand, self.center, fill, padding_mode=self.padding_mode)
+        how = self.interpolation, self.expand, self.center, fill_for(inpt, self.fill)
+        return F.rotate(inpt, params["angle"], *how, padding_mode=self.padding_mode, size=self.size)
 
 
 def _random_affine(
@@ -104,12 +113,14 @@ class RandomAffine(WithFill, Transform):
 
     `translate` is the largest shift along x and y, as fractions of the width and the height. `scale` is a (low, high).
     `degrees` and `shear` are a (low, high), or as much to either side; two more bounds in `shear` are for y.
+    `size` is the result's (height, width), about the same middle; `translate` is then in fractions of that.
 
     >>> T.RandomAffine(15, translate=(0.1, 0.1), scale=(0.9, 1.1), shear=5)(torch.zeros(3, 20, 30)).shape
     torch.Size([3, 20, 30])
     """
 
     _roles = GEOMETRY
+    size: tuple[int, int] | None = None
 
     def __init__(
         self,
@@ -122,9 +133,10 @@ class RandomAffine(WithFill, Transform):
         center: Sequence[float] | None = None,
         *,
         padding_mode: str = "constant",
+        size: Size = None,
     ) -> None:
         super().__init__()
-        self.degrees = _angle_ranges("degrees", degrees)
+        self.degrees, self.size = _angle_ranges("degrees", degrees), _checked_size(size)
         self.translate = None if translate is None else number_pair("translate", translate, 0, 1)
         self.scale = None if scale is None else number_pair("scale", scale, -MOST_DRAWN, MOST_DRAWN)
         if self.scale is not None and not 0 < self.scale[0] <= self.scale[1]:
@@ -151,27 +163,27 @@ class RandomAffine(WithFill, Transform):
         )
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        height, width = query_size(flat_inputs)
+        height, width = result_size(self.size, query_size(flat_inputs))
         drawn = _random_affine(self.degrees, self.translate, self.scale, self.shear, (width, height))
         return dict(zip(("angle", "translate", "scale", "shear"), drawn, strict=True))
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        drawn, fill = (
-            (params["angle"], params["translate"], params["scale"], params["shear"]),
-            fill_for(inpt, self.fill),
-        )
-        return F.affine(inpt, *drawn, self.interpolation, fill, self.center, padding_mode=self.padding_mode)
+        drawn = params["angle"], params["translate"], params["scale"], params["shear"]
+        how = self.interpolation, fill_for(inpt, self.fill), self.center
+        return F.affine(inpt, *drawn, *how, padding_mode=self.padding_mode, size=self.size)
 
 
 class RandomPerspective(WithFill, RandomlyApplied):
     """With probability `p`, move each corner inwards by up to `distortion_scale` times half the width and height.
+
+    `size` is the result's (height, width), about the same middle. An image that is not warped is cropped or padded.
 
     >>> T.RandomPerspective(0.3, p=1.0)(PIL.Image.new("RGB", (30, 20))).size
     (30, 20)
     """
 
     _roles = GEOMETRY
-
+    size: tuple[int, int] | None = None
     _draws_in_python = True  # its coefficients are found with integers of any size
 
     def __init__(
@@ -182,8 +194,10 @@ class RandomPerspective(WithFill, RandomlyApplied):
         fill: Fills = 0,
         *,
         padding_mode: str = "constant",
+        size: Size = None,
     ) -> None:
         super().__init__(p)
+        self.size = _checked_size(size)
         self.distortion_scale = number("distortion_scale", distortion_scale, 0, 1)
         self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
 
@@ -198,15 +212,33 @@ class RandomPerspective(WithFill, RandomlyApplied):
         moved = [[x + draws.below(across + 1), y + draws.below(down + 1)] for x, y in least]
         return [[0, 0], [right, 0], [right, bottom], [0, bottom]], moved
 
+    def _chance_to_run(self) -> float:
+        return self.p if self.size is None else 1.0
+
+    def _draw(self, inputs: list[Any]) -> Params | None:
+        params = super()._draw(inputs)
+        return self._unwarped(inputs) if params is None and self.size is not None else params
+
+    def _corner(self, height: int, width: int) -> tuple[int, int]:
+        """Where in the image the result's top left corner lies, as (x, y)."""
+        rows, columns = result_size(self.size, (height, width))
+        return centred(width, columns), centred(height, rows)
+
+    def _unwarped(self, inputs: list[Any]) -> Params:
+        left, top = self._corner(*query_size(inputs))
+        return {"coefficients": [1.0, 0.0, float(left), 0.0, 1.0, float(top), 0.0, 0.0]}
+
     def make_params(self, flat_inputs: list[Any]) -> Params:
         height, width = query_size(flat_inputs)
-        coefficients = perspective_coefficients(*RandomPerspective.get_params(width, height, self.distortion_scale))
+        corners, moved = RandomPerspective.get_params(width, height, self.distortion_scale)
+        left, top = self._corner(height, width)
+        coefficients = perspective_coefficients(corners, [[x - left, y - top] for x, y in moved])
         # Corners that happen to fall on a line have no warp, and must not end a training run.
-        return {"coefficients": coefficients or [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]}
+        return {"coefficients": coefficients} if coefficients else self._unwarped(flat_inputs)
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        coefficients, fill = params["coefficients"], fill_for(inpt, self.fill)
-        return F.perspective(inpt, None, None, self.interpolation, fill, coefficients, padding_mode=self.padding_mode)
+        how = self.interpolation, fill_for(inpt, self.fill), params["coefficients"]
+        return F.perspective(inpt, None, None, *how, padding_mode=self.padding_mode, size=self.size)
 
 
 def _for_x_and_y(name: str, value: Any) -> list[float]:

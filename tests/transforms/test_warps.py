@@ -5,6 +5,7 @@ import torch
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
+from pixmill import KeyPoints
 from pixmill import functional as F
 from pixmill import transforms as T
 from support import assert_same, assert_same_as_torchvision, noise, seeded
@@ -98,3 +99,30 @@ def test_perspective_corners_on_a_line_leave_the_image_as_it_is():
 def test_bad_arguments(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+@pytest.mark.parametrize("size", [(20, 28), (60, 70)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **size: T.RandomRotation(40, "bilinear", **size),
+        lambda **size: T.RandomAffine(40, scale=(0.5, 1.5), shear=9, interpolation="bilinear", **size),
+        lambda **size: T.RandomPerspective(0.4, **size),
+    ],
+)
+def test_a_size_keeps_the_middle_of_a_warp(make, size):
+    image, points = torch.rand(3, 40, 50, generator=torch.Generator().manual_seed(0)), torch.tensor([[22.0, 17.0]])
+    sample = image, KeyPoints(points, (40, 50))
+    whole, sized, shared = make(), make(size=size), (min(size[0], 40), min(size[1], 50))
+    for seed in range(6):
+        expected = whole(sample, generator=torch.Generator().manual_seed(seed))
+        result = sized(sample, generator=torch.Generator().manual_seed(seed))
+        assert result[0].shape[1:] == result[1].canvas_size == size
+        torch.testing.assert_close(*(T.CenterCrop(shared)(each[0]) for each in (result, expected)), atol=1e-4, rtol=0)
+        shift = torch.tensor([size[1] - 50, size[0] - 40]) / 2
+        torch.testing.assert_close(result[1].data, expected[1].data + shift, atol=1e-3, rtol=0)
+
+
+def test_a_size_does_not_go_with_expand():
+    with pytest.raises(ValueError, match="size must be None when expand"):
+        T.RandomRotation(10, expand=True, size=8)
