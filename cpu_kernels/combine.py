@@ -46,6 +46,8 @@ class Paste(Combine):
     top: int
     left: int
     columns: int
+    channel: int
+    """The first that is covered."""
     after_write: int
     """Whether the first input has been written to `memory`, in planes, and is to be covered there."""
     memory: Strides
@@ -92,12 +94,12 @@ def paste(self: Paste, y: int, count: int) -> int:
         return address_of(rows)
     patch = pull(self, start - self.top, stop - start, self.item)
     for row in range(start, stop):
-        for c in range(self.channels):
+        for c in range(self.channel, self.channel + second.channels):
             if self.after_write:
                 line = pointer(row_address(self, row) + c * self.memory.channel_stride, self.item) + self.left
             else:
                 line = rows + (((row - y) * self.channels + c) * self.pitch + self.left)
-            given = patch + ((row - start) * self.channels + c) * second.pitch
+            given = patch + ((row - start) * second.channels + c - self.channel) * second.pitch
             if second.width == columns:
                 copy(line, given, columns)
                 continue

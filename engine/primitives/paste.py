@@ -1,25 +1,33 @@
 """The primitive that covers a rectangle of an image with other pixels."""
 
+from typing import Any
+
 from ...core.open_numbers import larger, smaller
 from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import combine
 from ...cpu_kernels.strided import Strides
 from ...cpu_kernels.target import REGISTER
 from ..cpu.transfers import lower_read, strides_of
-from .primitive import Primitive, Region, Stages, lowers
+from .primitive import LOWERINGS, Primitive, Region, Stages, lowers
 
 _NOWHERE = (0,) * len(Strides.fields)
 
 
 class Paste(Primitive):
-    """`patch` lies at (top, left), inside the source, and is `columns` wide: one of a single column is repeated."""
+    """`patch` lies at (top, left), inside the source, and is `columns` wide: one of a single column is repeated.
 
-    __slots__ = ("columns", "left", "patch", "top")
-    by_rows = True
+    On the CPU alone, the patch may be yet to be computed, and may cover only some channels, from `channel` on.
+    """
 
-    def __init__(self, source: Pixels, patch: Memory, top: int, left: int, columns: int) -> None:
+    __slots__ = ("channel", "columns", "left", "patch", "top")
+
+    def __init__(self, source: Pixels, patch: Any, top: int, left: int, columns: int, channel: int = 0) -> None:
         super().__init__(source)
-        self.patch, self.top, self.left, self.columns = patch, top, left, columns
+        self.patch, self.top, self.left, self.columns, self.channel = patch, top, left, columns, channel
+
+    @property
+    def by_rows(self) -> bool:  # type: ignore[override]
+        return type(self.patch) is Memory
 
 
 @lowers(Paste)
@@ -32,8 +40,11 @@ def lower_paste(self: Paste, region: Region, stages: Stages, out: Memory | None 
     if rows > 0 and columns > 0:
         second: Stages = []
         start, width = (0, 1) if patch.width == 1 else (left - self.left, columns)
-        lower_read(patch, (top - self.top, start, rows, width), second)
+        read = top - self.top, start, rows, width
+        while type(patch) is not Memory:
+            read, patch = LOWERINGS[type(patch)](patch, read, second), patch.source
+        lower_read(patch, read, second)
         memory = _NOWHERE if out is None else strides_of(out)
-        fields = len(second), top - region[0], left - region[1], columns, out is not None, *memory
+        fields = len(second), top - region[0], left - region[1], columns, self.channel, out is not None, *memory
         stages += pack(self.channels, region[2], region[3], *fields), *second
     return region
