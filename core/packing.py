@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .addresses import Constants
 from .open_numbers import NotTraceable, Open, tracing
-from .pixels import Constants
 
 
 class OpenBytes:

@@ -5,12 +5,14 @@ import functools
 import math
 import mmap
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .addresses import Constants as Constants
+from .addresses import address_of as address_of
 from .dtypes import DType
 
 
@@ -122,31 +124,6 @@ def dense(pixels: Pixels, owner: Any, origin: int, interleaved: bool, device: in
     memory = Memory(None, None, pixels.dtype, origin, (*pixels.batch, channels, height, width), (*steps, *strides))
     memory.owner, memory.device = owner, device
     return memory
-
-
-def _quickest_address() -> Callable[[np.ndarray], int]:
-    """`array.ctypes.data` takes longer than a small kernel. The pointer is the first field of NumPy's C struct."""
-    after_header = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_size_t))
-    word = ctypes.sizeof(ctypes.c_size_t)
-
-    def from_struct(array: np.ndarray) -> int:
-        return after_header[id(array) // word]
-
-    probe = np.zeros(2)[1:]
-    return from_struct if from_struct(probe) == probe.ctypes.data else lambda array: array.ctypes.data
-
-
-address_of = _quickest_address()
-
-
-class Constants:
-    """A small array that a kernel reads."""
-
-    __slots__ = ("address", "values")
-
-    def __init__(self, values: np.ndarray) -> None:
-        self.values = np.ascontiguousarray(values)
-        self.address = address_of(self.values)
 
 
 def _offsets(batch: tuple[int, ...], strides: tuple[int, ...]) -> Constants:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 import tomllib
 import venv
 import zipfile
@@ -14,6 +15,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from PIL import Image
+
+from pixmill.cpu_kernels.target import INSTRUCTION_SET
 
 ROOT = Path(__file__).parents[1]
 NOT_SHIPPED = {"benchmarks", "docs", "generate", "notebooks", "tests"}
@@ -40,7 +43,8 @@ def wheel(exported_names, tmp_path_factory):
         (export / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, export / name)
     # With no --wheel flag it is built from the source distribution, which checks that one too.
-    run(sys.executable, "-P", "-m", "build", "--no-isolation", cwd=export)
+    environment = {**os.environ, "PIXMILL_INSTRUCTION_SET": INSTRUCTION_SET}  # whose kernels other tests have compiled
+    run(sys.executable, "-P", "-m", "build", "--no-isolation", cwd=export, env=environment)
     return next(export.glob("dist/*.whl"))
 
 
@@ -49,7 +53,7 @@ def test_wheel_holds_all_source_and_nothing_else(wheel, exported_names):
         name for name in exported_names if name.endswith((".py", ".pyi")) and name.split("/")[0] not in NOT_SHIPPED
     }
     with zipfile.ZipFile(wheel) as archive:
-        shipped = {name for name in archive.namelist() if ".dist-info/" not in name}
+        shipped = {name for name in archive.namelist() if ".dist-info/" not in name and "/built/" not in name}
     assert shipped == {f"pixmill/{name}" for name in [*source, "py.typed"]}
 
 
@@ -95,6 +99,35 @@ def test_the_readme_runs_from_the_wheel(as_new_user):
     where = "from importlib.util import find_spec as f; print('/env/' in f('pixmill').origin, f('torchvision'))"
     assert as_new_user("python", "-c", where).split() == ["True", "None"]
     assert int(as_new_user("python", "-P", ROOT / "tests/support/pages.py", ROOT / "README.md").split()[-1]) > 0
+
+
+def test_the_usual_pipelines_compile_nothing_after_the_wheel_is_installed(as_new_user, tmp_path):
+    code = f"""
+        import io, os, torch
+        os.environ["PIXMILL_CACHE_DIR"] = {str(tmp_path)!r}
+        from PIL import Image
+        import pixmill
+        from pixmill import transforms as T
+
+        torch.set_num_threads(2)
+        photo = Image.effect_noise((500, 375), 60).convert("RGB")
+        photo.save(file := io.BytesIO(), "JPEG")
+        crop = [T.RandomResizedCrop(224), T.RandomHorizontalFlip()]
+        tail = [T.ToImage(), T.ToDtype(torch.float32, scale=True), T.Normalize([0.5] * 3, [0.2] * 3)]
+        for steps in (
+            [*crop, *tail],
+            [T.Resize(256, "bicubic"), T.CenterCrop(224), *tail],
+            [T.RandomCrop(32, padding=4), *tail],
+            [*crop, T.RandAugment(interpolation="bilinear"), *tail, T.RandomErasing()],
+            [*crop, T.ColorJitter(0.4, 0.4, 0.4, 0.1), T.RandomGrayscale(), T.GaussianBlur(23), *tail],
+        ):
+            pipeline = T.Compose(steps)
+            for image in (photo, T.ToImage()(photo).contiguous()) * 5:
+                pipeline(image)
+            pixmill.Collate(pipeline)([pixmill.open_image(file) for _ in range(8)])
+    """
+    as_new_user("python", "-c", textwrap.dedent(code))
+    assert [path.name for path in tmp_path.rglob("*.bin")] == []
 
 
 def test_installed_command_runs_without_the_extras(as_new_user, tmp_path):

@@ -12,16 +12,21 @@ from pathlib import Path
 import llvmlite
 import numba
 
+from ...core.waiting import compiling
 from .. import target
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-@functools.cache
-def _version() -> str:
-    """The name of the folder for this compiler and processor. A file's own name says what source it is made of."""
-    settings = numba.__version__, llvmlite.__version__, target.TRIPLE, target.CPU, target.CPU_FEATURES
+def _folder_name(*versions: str) -> str:
+    """For this processor. A file's own name says what source it is made of."""
+    settings = *versions, target.TRIPLE, target.CPU, target.CPU_FEATURES
     return f"{target.INSTRUCTION_SET}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:16]}"
+
+
+_VERSION = _folder_name(numba.__version__, llvmlite.__version__)
+SHIPPED = Path(__file__).parents[1] / "built" / _folder_name()
+"""The kernels that were compiled with the wheel. They call nothing of Numba, so any version of it will do."""
 
 
 def _candidates() -> Iterator[Path]:
@@ -45,7 +50,7 @@ def _candidates() -> Iterator[Path]:
 def chosen_folder() -> Path:
     """Where kernels are looked for first."""
     for folder in _candidates():
-        return folder / _version()
+        return folder / _VERSION
     raise FileNotFoundError("there is no home or temporary folder to keep kernels in; set PIXMILL_CACHE_DIR")
 
 
@@ -63,6 +68,12 @@ def _read(path: Path) -> bytes | None:
     return code if checksum == _checksum(path, code) else None
 
 
+def write(path: Path, code: bytes) -> None:
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(_checksum(path, code) + code)
+    partial.replace(path)
+
+
 @contextlib.contextmanager
 def _exclusive(path: Path) -> Iterator[None]:
     """Lets one process compile while those that started with it wait. Without locks, each compiles."""
@@ -75,19 +86,20 @@ def _exclusive(path: Path) -> Iterator[None]:
 
 
 def cached(name: str, make: Callable[[], bytes]) -> bytes:
-    """The object file `name` from the first folder that has it or can take it, made if need be."""
+    """The object file `name` from the wheel, or from the first folder that has it or can take it, made if need be."""
+    if code := _read(SHIPPED / f"{name}.bin"):
+        return code
     make = functools.cache(make)
     for folder in _candidates():
-        path = folder / _version() / f"{name}.bin"
+        path = folder / _VERSION / f"{name}.bin"
         if code := _read(path):
             return code
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), compiling(name):
             path.parent.mkdir(parents=True, exist_ok=True)
             with _exclusive(path.with_suffix(".lock")):
                 if code := _read(path):
                     return code
-                partial = path.with_suffix(f".{os.getpid()}")
-                partial.write_bytes(_checksum(path, make()) + make())
-                partial.replace(path)
+                write(path, make())
                 return make()
-    return make()
+    with compiling(name):
+        return make()

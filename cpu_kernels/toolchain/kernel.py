@@ -63,12 +63,15 @@ class Kernel:
         record = RecordType(self.record, dict(zip(self.record.statics, statics, strict=True)))
         return compiler.build(self.function, record, f"pixmill_{self.name(statics)}", machine)
 
-    def address(self, *statics: str | int) -> int:
+    def code(self, statics: Statics) -> bytes:
         def make() -> bytes:
             machine = compiler.target_machine()
             return bytes(machine.emit_object(self.build(statics, machine)))
 
+        return cache.cached(self.file(statics), make)
+
+    def address(self, *statics: str | int) -> int:
         with global_compiler_lock:
             if statics not in self.loaded:
-                self.loaded[statics] = _linked(cache.cached(self.file(statics), make), f"pixmill_{self.name(statics)}")
+                self.loaded[statics] = _linked(self.code(statics), f"pixmill_{self.name(statics)}")
             return self.loaded[statics]
