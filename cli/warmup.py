@@ -44,6 +44,7 @@ def _colour() -> Iterator[Callable[[Any], Any]]:
     yield from (T.GaussianBlur(5), T.GaussianNoise(), T.RandomErasing(1), T.RandomErasing(1, value="random"))
     yield from (T.AugMix(), T.Compose([T.SpaceToDepth(2), T.DepthToSpace(2)]))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2)
+    yield from (T.Patchify(2), T.Compose([T.Patchify(2), T.Pad(1)]))
     for dtype in (torch.uint8, *FLOAT_RESULTS):
         yield T.ToDtype(dtype)
         yield T.ToDtype(dtype, scale=True)

@@ -20,6 +20,7 @@ from .cpu.threads import SAMPLES_PER_THREAD, run_rows
 from .cpu.transfers import lower_read, strides_of, writer
 from .gpu import handover, queue
 from .primitives.paste import Paste, lower_paste
+from .primitives.patches import Flatten, unflattened
 from .primitives.primitive import LOWERINGS, Region, Stages
 from .primitives.windows import Window, is_view
 
@@ -60,7 +61,9 @@ def reads_upwards(pixels: Pixels) -> bool:
 
 def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, Any]:
     """Add the last stages of a job. Gives the region that they read, and of which pixels: None if they are all."""
-    region, node = (0, 0, out.height, out.width), pixels.exposed(Paste, *MAY_BE_DIRECT)
+    if type(node := pixels.exposed(Flatten, Paste, *MAY_BE_DIRECT)) is Flatten:
+        out, node = unflattened(node, out), node.source
+    region = 0, 0, out.height, out.width
     while type(node) is Window and node.only_crops:
         region, node = LOWERINGS[Window](node, region, stages), node.source.exposed(Paste, *MAY_BE_DIRECT)
     if type(node) is Paste and out.pixel_stride == out.dtype.itemsize:

@@ -20,6 +20,7 @@ from .dispatch import is_pure_tensor, register_kernel
 from .erasing import erase
 from .filters import adjust_sharpness, gaussian_blur
 from .multi_crop import five_crop, ten_crop
+from .patches import patchify, resize_to_budget, tile
 from .per_type import *  # noqa: F403
 from .resizing import resize, resized_crop
 from .size import get_dimensions, get_image_size, get_num_channels, get_num_frames, get_size
@@ -71,12 +72,14 @@ __all__ = [
     "jpeg",
     "normalize",
     "pad",
+    "patchify",
     "permute_channels",
     "perspective",
     "pil_to_tensor",
     "posterize",
     "register_kernel",
     "resize",
+    "resize_to_budget",
     "resized_crop",
     "rgb_to_grayscale",
     "rotate",
@@ -86,6 +89,7 @@ __all__ = [
     "solarize",
     "space_to_depth",
     "ten_crop",
+    "tile",
     "to_dtype",
     "to_grayscale",
     "to_image",

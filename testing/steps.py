@@ -93,6 +93,7 @@ GENERAL: dict[str, Arguments] = {
     ),
     "ScaleJitter": _takes({"target_size": _size}, scale_range=_range(0.1, 2), **_resampling),
     "Letterbox": _takes({"size": _size}, fill=_fill, **_resampling),
+    "ResizeToBudget": _takes({"multiple": st.integers(1, 8), "max_pixels": st.integers(64, 3000)}, **_resampling),
     "RandomZoomOut": _takes({"side_range": _range(1, 1.6), **_often}, fill=_fill),
     "RandomRotation": _takes({"degrees": _degrees}, expand=_flag, center=_point, **_warping),
     "RandomAffine": _takes(
@@ -146,6 +147,7 @@ PARTICULAR: dict[str, Arguments] = {
     "UniformTemporalSubsample": _takes({"num_samples": st.integers(1, 4)}),
     "DepthToSpace": _blocks,
     "SpaceToDepth": _blocks,
+    "Patchify": _takes({"patch_size": sizes(3)}, merge_size=_one_of(1, 2), temporal_patch_size=_one_of(1, 2)),
     "MixUp": _mixing,
     "CutMix": _mixing,
     "RandomIoUCrop": _takes(trials=st.integers(1, 40)),

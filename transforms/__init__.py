@@ -39,6 +39,7 @@ from .learned_policies import AutoAugmentPolicy
 from .linear import LinearTransformation
 from .mixing import CutMix, MixUp
 from .multi_crop import FiveCrop, TenCrop
+from .patches import Patchify, ResizeToBudget
 from .per_sample import PerSample
 from .policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
@@ -81,6 +82,7 @@ __all__ = [
     "Normalize",
     "PILToTensor",
     "Pad",
+    "Patchify",
     "PerSample",
     "RandAugment",
     "RandomAdjustSharpness",
@@ -108,6 +110,7 @@ __all__ = [
     "RandomVerticalFlip",
     "RandomZoomOut",
     "Resize",
+    "ResizeToBudget",
     "SanitizeBoundingBoxes",
     "SanitizeKeyPoints",
     "ScaleJitter",

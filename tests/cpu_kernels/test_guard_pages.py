@@ -125,6 +125,14 @@ def through_blocks(image):
     return wide, F.space_to_depth(wide, block, "CRD"), fused(image)
 
 
+def through_patches(image):
+    """Each order of a row, both written straight out and within a chain."""
+    (height, width), video = F.get_size(image), image.ndim > 3
+    padded = pixmill.adjust_input(lambda x, last: F.pad(F.patchify(x, (1, width), channels_last=last), [-1, 0, 2, 1]))
+    whole = [F.patchify(image, (height, width), 1, 3, video, last) for last in (False, True)]
+    return *whole, padded(image, False), padded(image, True), F.tile(image, (height, 1))
+
+
 COLOUR_STEPS = {
     "brightness": lambda x: F.adjust_brightness(x, 1.3),
     "contrast": lambda x: F.adjust_contrast(x, 0.7),
@@ -193,6 +201,7 @@ CASES = {
     "noise": Case(F.gaussian_noise, channels=(3,)),
     "graph primitives": Case(graph_primitives, channels=(3,), layouts=("tensor", "batch")),
     "blocks": Case(through_blocks, (U8,), (12, 27, 48, 75), layouts=("tensor", "array", "batch")),
+    "patches": Case(through_patches, (U8, F32), (1, 3), layouts=("tensor", "array", "batch")),
     "pointwise": Case(pixmill.pointwise(lambda red, green, blue: (blue, red // 2)), (U8,), (3,)),
     "padded channels": Case(lambda x: F.slice(x, [-1], [5], axis_names="C", out_of_bounds_policy="pad"), (U8,)),
     "erase": Case(T.RandomErasing(1, value=1), channels=(3,)),

@@ -141,6 +141,17 @@ def blocks_in_whole_chunks(same):
 
 
 @case
+def patches(same):
+    for dtype, frames, last in same.each([U8, F32, BF16], [3, 4, 1], [False, True], quick=2):
+        clips = image(dtype, 2, frames, 2, 4, 6)
+        same(lambda x: F.patchify(F.hflip(x), (1, 3), 2, 2, True, last), clips, note=last)
+        same(lambda x: F.crop(F.patchify(x, 2, 1, 2, channels_last=last), 1, 3, 4, 9), clips[0], note=last)
+        same(lambda x: F.crop(F.tile(F.autocontrast(x), (2, 3)), 1, 1, 1, 2), clips[0, :2], rounding(dtype))
+    levels = lambda x: F.to_dtype(F.resize(x, [4, 4]), F32, scale=True)  # noqa: E731
+    same(lambda x: F.patchify(F.normalize(levels(x), MEAN, STD), 2), image(U8, 3, 5, 7), 1e-6)
+
+
+@case
 def casts(same):
     special = [0.0, -0.0, 0.5, 1.5, 2.5, -1.5, 255.9, 256, -129, 7e4, 3e9, -3e9, 1e19, 1e30, 1e-7, math.inf, math.nan]
     pairs = [(F32, BF16), (F32, F16), (F16, I16), (F64, I64), (I32, F64), (F64, F32), (BF16, torch.bool), (I16, I64)]
