@@ -1,6 +1,6 @@
 """torchvision's image transforms, fused and vectorised, for PIL images, torch tensors and NumPy arrays."""
 
-from . import functional, rules, transforms, v1
+from . import albumentations, functional, rules, transforms, v1
 from .core.annotations import Boxes, KeyPoints, Mask
 from .core.errors import InvalidArgument
 from .core.rules import ArgumentValidateRule, DataValidateRule
@@ -30,6 +30,7 @@ __all__ = [
     "Spec",
     "accelerate",
     "adjust_input",
+    "albumentations",
     "explain",
     "from_onnx",
     "functional",

@@ -112,11 +112,11 @@ class ArrayContainer(Container):
 
     def with_channel_axis(self) -> Container:
         letters = self.layout.letters
-        return self if self.layout.has_channels else _array_container(len(letters) + 1, letters + "C")
+        return self if self.layout.has_channels else array_container(len(letters) + 1, letters + "C")
 
 
 @functools.lru_cache(maxsize=256)
-def _array_container(ndim: int, layout: str | None) -> ArrayContainer:
+def array_container(ndim: int, layout: str | None) -> ArrayContainer:
     return ArrayContainer(layout_for(ndim, "HWC", layout))
 
 
@@ -125,7 +125,7 @@ def open_array(array: np.ndarray, layout: str | None) -> Memory:
     if dtype is None:
         dtype = dtype_of(array.dtype.newbyteorder("="), "the image's dtype")
         array = array.astype(dtype.numpy)
-    return _array_container(array.ndim, layout).memory_of(array, dtype)
+    return array_container(array.ndim, layout).memory_of(array, dtype)
 
 
 class TensorContainer(Container):

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..core.containers import tensor_container
+from ..core.containers import array_container, tensor_container
 from ..core.dtypes import BOOL, BY_TORCH, FLOAT32, FLOAT64, INT16, INT32, UINT8, UINT16
+from ..core.mask_container import MaskContainer
 from ..core.pillow import DEFAULT_MODES, LAB_SIGN_BITS, MODES, PillowContainer
 from ..core.pixels import Pixels
 from ..core.tensor_image import image_class
@@ -29,6 +30,13 @@ def as_tensor(image: TaggedArray, kind: type) -> TaggedArray:
     """`image` on its way to a ...CHW tensor of class `kind`."""
     pixels, source = _array_values(image), image.container
     return TaggedArray(pixels, tensor_container(kind, len(pixels.batch) + 3, None, source.channels_last))
+
+
+def as_array(image: TaggedArray) -> TaggedArray:
+    """A PIL image, or a mask that holds one, on its way to the array that `numpy.asarray` gives."""
+    container = array_container(2 if image.pixels.channels == 1 else 3, None)
+    is_marked = isinstance(image.container, MaskContainer)
+    return TaggedArray(_array_values(image), image.container.around(container) if is_marked else container)  # type: ignore[attr-defined]
 
 
 @adjust_input

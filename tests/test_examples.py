@@ -18,6 +18,7 @@ from support.pages import run_blocks
 
 ROOT = Path(__file__).parents[1]
 NAMES = {"T": pixmill.transforms, "F": pixmill.functional, "np": np, "torch": torch, "PIL": PIL, "pixmill": pixmill}
+NAMES["A"] = pixmill.albumentations
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 PUBLIC_PACKAGES = (
     "pixmill",
@@ -26,6 +27,7 @@ PUBLIC_PACKAGES = (
     "pixmill.testing",
     "pixmill.interop",
     "pixmill.v1",
+    "pixmill.albumentations",
 )
 
 

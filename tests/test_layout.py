@@ -15,7 +15,7 @@ LAYERS = [
     {"__init__"},
     {"display", "interop"},
     {"testing"},
-    {"v1"},
+    {"albumentations", "v1"},
     {"transforms"},
     {"pipeline"},
     {"rules"},

@@ -1,0 +1,252 @@
+"""`Compose`: a pipeline, with the rules by which it reads a call."""
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..core import arguments
+from ..core.roles import ANNOTATIONS
+from ..engine.border import role_of
+from ..engine.destinations import Destination
+from ..pipeline import draws
+from ..pipeline.recording import Record
+from ..pipeline.sample import Sample
+from ..pipeline.segments import run_own
+from ..pipeline.steps import is_called_as_usual
+from .arguments import interpolation_flag
+from .base import DualTransform
+from .containers import FILTER, BaseCompose, Sequential, Steps
+from .params import BboxParams, KeypointParams, checked_params
+from .step import Step, as_arrays
+from .targets import ROLES, Data, NamedSample, Rules, takes_names
+
+
+class InOrder(BaseCompose):
+    """The steps of a `Compose`, which become programs. The `Compose` itself only reads the call."""
+
+    _runs_in_order = True
+    has_coordinates = False
+
+    def _inner_steps(self) -> Sequence[Any]:
+        steps: list[Any] = []
+        for step in super()._inner_steps():
+            # Boxes that are too small from the start go after the first step, even if that one is skipped.
+            filters = (isinstance(step, DualTransform) and step.p >= 1) or (takes_names(step) and bool(steps))
+            steps += [step, FILTER] if self.has_coordinates and not filters else [step]
+        return steps
+
+    def _run(self, sample: Sample, forced: bool = False) -> None:
+        steps = self._inner_steps()
+        self._run_steps(steps, range(len(steps)), sample)
+
+
+class _Stream:
+    """The generator of a seeded pipeline. Each worker of a loader, in each epoch, has a stream of its own."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed, self.generators = seed, dict[int | None, torch.Generator]()
+
+    def generator(self) -> torch.Generator:
+        worker = torch.utils.data.get_worker_info()
+        key = None if worker is None else worker.seed
+        if key not in self.generators:
+            mixed = np.random.SeedSequence([self.seed] if key is None else [self.seed, key % (1 << 64), 1])
+            self.generators[key] = torch.Generator().manual_seed(int(mixed.generate_state(1)[0]))
+        return self.generators[key]
+
+
+def steps_in(container: Any) -> Iterator[Any]:
+    """All that it holds, at any depth."""
+    for step in container.transforms:
+        yield step
+        if takes_names(step) and hasattr(step, "transforms"):
+            yield from steps_in(step)
+
+
+class Compose(BaseCompose):
+    """Run transforms in order on the targets of a call: `image`, `images`, `mask`, `masks`, `bboxes` and `keypoints`.
+
+    The result is a dict with the same keys. A dict of targets may also be the one argument, as `Collate` gives it.
+    `additional_targets` gives further names a kind. Without a `seed`, draws come from torch's generator.
+
+    >>> pipeline = A.Compose([A.HorizontalFlip(p=1), A.ToTensorV2()])
+    >>> result = pipeline(image=np.zeros((1, 3, 3), np.uint8), mask=np.array([[0, 1, 2]], np.uint8))
+    >>> result["image"].shape, result["mask"]
+    (torch.Size([3, 1, 3]), tensor([[2, 1, 0]], dtype=torch.uint8))
+    """
+
+    _in_python, _needs_real_images = "it reads its targets, and then runs programs of its own", True
+    _reads_names = True
+
+    def __init__(
+        self,
+        transforms: Steps,
+        bbox_params: BboxParams | dict[str, Any] | None = None,
+        keypoint_params: KeypointParams | dict[str, Any] | None = None,
+        additional_targets: Mapping[str, str] | None = None,
+        p: float = 1.0,
+        is_check_shapes: bool = True,
+        strict: bool = False,
+        mask_interpolation: int | None = None,
+        seed: int | None = None,
+        save_applied_params: bool = False,
+    ) -> None:
+        Step.__init__(self)
+        body = InOrder(transforms, 1.0)
+        vars(self)["_parts"] = body, Sequential([body], p)  # in a tuple, so that torch takes them for no submodules
+        self.bbox_params = checked_params("bbox_params", bbox_params, BboxParams)
+        self.keypoint_params = checked_params("keypoint_params", keypoint_params, KeypointParams)
+        body.has_coordinates = bool(self.bbox_params or self.keypoint_params)
+        self.add_targets(additional_targets)
+        self.is_check_shapes = arguments.flag("is_check_shapes", is_check_shapes)
+        self.strict = arguments.flag("strict", strict)
+        for step in steps_in(self) if self.strict else ():
+            if unknown := getattr(step, "invalid_args", None):
+                raise ValueError(f"{type(step).__name__} has no argument {', '.join(map(repr, unknown))}")
+        self.set_mask_interpolation(mask_interpolation)
+        self.set_random_seed(seed)
+        self.save_applied_params = arguments.flag("save_applied_params", save_applied_params)
+
+    _parts: tuple[InOrder, Sequential]
+
+    @property
+    def transforms(self) -> Steps:
+        return self._parts[0].transforms
+
+    @transforms.setter
+    def transforms(self, steps: Steps) -> None:
+        self._parts[0].transforms = steps
+
+    @property
+    def p(self) -> float:
+        return self._parts[1].p
+
+    @p.setter
+    def p(self, p: float) -> None:
+        self._parts[1].p = p
+
+    @property
+    def additional_targets(self) -> dict[str, str]:
+        return dict(self._additional_targets)
+
+    def set_mask_interpolation(self, mask_interpolation: int | None) -> None:
+        """Give every step that resamples masks this flag. None leaves them as they are."""
+        self.mask_interpolation = mask_interpolation
+        if mask_interpolation is not None:
+            flag = interpolation_flag("mask_interpolation", mask_interpolation, range(7))
+            for step in steps_in(self):
+                if hasattr(step, "mask_interpolation"):
+                    step.mask_interpolation = flag
+
+    def set_random_seed(self, seed: int | None) -> None:
+        """Start the pipeline's own stream of draws afresh. With None, it draws from torch's generator."""
+        self.seed = None if seed is None else arguments.integer("seed", seed, 0, 1 << 128)
+        self._stream = None if self.seed is None else _Stream(self.seed)
+
+    def _own_rules(self) -> Rules:
+        return Rules(self.bbox_params, self.keypoint_params, self._additional_targets, self.is_check_shapes)
+
+    def _nested(self) -> Any:
+        is_plain = is_called_as_usual(self) and not (self.device or self.layout)
+        return self._parts[self.p < 1] if is_plain else self
+
+    def _inner_steps(self) -> Sequence[Any]:
+        return self._parts[:1]
+
+    def _applies(self, forced: bool) -> bool:
+        return forced or super()._applies(forced)
+
+    def _drawing(self) -> AbstractContextManager[None]:
+        """A call's `generator` wins over the seed."""
+        if self._stream is None or draws.state.generator is not None:
+            return nullcontext()
+        return draws.drawing_from(self._stream.generator())
+
+    def _of_lone_image(self, data: Data, runner: Any = None) -> Any:
+        body, gated = self._parts
+        if gated.p < 1 or self.strict or self.save_applied_params or self.device or self.layout:
+            return NotImplemented
+        if self._forward_hooks or self._forward_pre_hooks or not self._forward_is_ours:
+            return NotImplemented
+        if self._stream is None:
+            return super()._of_lone_image(data, body)
+        with self._drawing():
+            return super()._of_lone_image(data, body)
+
+    def _result_for(self, sample: NamedSample, forced: bool) -> Data:
+        if not self._run_body(sample, forced, Destination()):
+            return sample.data
+        sample.compute()
+        return sample.result()
+
+    def _run_body(self, sample: Sample, forced: bool, destination: Destination | None) -> bool:
+        """Whether the steps have run."""
+        if self.strict and isinstance(sample, NamedSample):
+            self._check_names(sample)
+        with self._drawing():
+            if self.p < 1 and self._params_if_applied(sample, [], forced) is None:
+                return False
+            run_own(self._parts[0], sample, destination)
+        return True
+
+    def _check_names(self, sample: NamedSample) -> None:
+        known = {*ROLES, *sample.rules.additional_targets}
+        for params in filter(None, sample.rules[:2]):
+            known |= {"labels", *(params.label_fields or ())}
+        for step in steps_in(self):
+            known |= {*getattr(step, "targets_as_params", ()), *getattr(step, "targets", ())}
+        if unknown := [name for name in sample.data if name not in known]:
+            raise ValueError(f"with strict=True, a call may have only {sorted(known)}; got {unknown}")
+
+    def _run(self, sample: Sample, forced: bool = False) -> None:
+        destination, sample.destination = sample.destination, None
+        if isinstance(sample, NamedSample):
+            self._run_body(sample, forced, destination)
+            return
+        value, rules = sample.assembled(), self._rules()
+        if isinstance(value, Mapping) and ("image" in value or "images" in value) and not _has_marks(sample):
+            sample.compute()
+            named = NamedSample(dict(sample.assembled()), rules, sample.layout, sample.device)
+            named.borrows = sample.borrows
+            if self._run_body(named, forced, destination):
+                sample.become(named.result())
+                sample.borrows = named.borrows
+        elif rules.bbox_params or rules.keypoint_params:
+            raise TypeError(
+                "a Compose with bbox_params or keypoint_params needs its targets by name, as in "
+                "pipeline(image=image, bboxes=bboxes), or in a dict with those keys"
+            )
+        else:
+            as_arrays(sample)
+            self._run_body(sample, forced, destination)
+
+    def record(
+        self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None, **data: Any
+    ) -> tuple[Any, Record]:
+        """As `Transform.record`, with the targets by name too."""
+        return super().record(*_one_sample(inputs, data), generator=generator, layout=layout)
+
+    def replay(self, params: Record, *inputs: Any, layout: str | None = None, **data: Any) -> Any:
+        """As `Transform.replay`, with the targets by name too."""
+        return super().replay(params, *_one_sample(inputs, data), layout=layout)
+
+    def extra_repr(self) -> str:
+        defaults = inspect.signature(Compose.__init__).parameters
+        given = {name: getattr(self, name) for name in list(defaults)[2:]}
+        shown = (name for name, value in given.items() if value not in ({}, defaults[name].default))
+        return ", ".join(f"{name}={given[name]!r}" for name in shown)
+
+
+def _one_sample(inputs: tuple[Any, ...], data: Data) -> tuple[Any, ...]:
+    if inputs and data:
+        raise TypeError(f"give all targets by name, as in step(image=image, mask=mask); got {list(data)} only")
+    return inputs or (data,)
+
+
+def _has_marks(sample: Sample) -> bool:
+    """Whether it says by types what its parts are, as torchvision's samples do."""
+    return any(role_of(leaf) in ANNOTATIONS for leaf in sample.leaves)

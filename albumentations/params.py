@@ -1,0 +1,187 @@
+"""`BboxParams` and `KeypointParams`: the formats of a call's boxes and keypoints, and which of them are kept."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import arguments, boxes
+from ..core.boxes import Canvas
+from .arguments import choice
+from .coordinates import ANGLE, KEYPOINT_COLUMNS, SCALE, Z, corner_of
+
+_BOX_FORMATS = {"coco": "XYWH", "pascal_voc": "XYXY", "albumentations": "XYXY", "yolo": "CXCYWH"}
+_IN_FRACTIONS = "albumentations", "yolo"
+_KEYPOINT_FORMATS = "xy", "yx", "xya", "xys", "xyas", "xysa", "xyz"
+_COLUMNS = {"x": 0, "y": 1, "z": Z, "a": ANGLE, "s": SCALE}
+_TINY = 1e-7
+_SLACK = 1e-5
+"""How far rounding may put a given box outside the image, as a fraction of its side."""
+
+
+class Params:
+    format: str
+    check_each_transform: bool
+
+    def __init__(self, label_fields: Sequence[str] | None) -> None:
+        if label_fields is not None and not (
+            arguments.is_sequence(label_fields) and all(isinstance(name, str) for name in label_fields)
+        ):
+            raise TypeError(f"label_fields must be a list of names, or None; got {label_fields!r}")
+        self.label_fields = None if label_fields is None else list(label_fields)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+
+class BboxParams(Params):
+    """How a `Compose` reads `bboxes=`, and which boxes it keeps after each step.
+
+    `format` is "pascal_voc" (corners in pixels), "albumentations" (corners in fractions), "coco" (corner and size in
+    pixels) or "yolo" (centre and size in fractions). The arguments named in `label_fields` have an entry for each box.
+
+    >>> crop = A.Compose([A.HorizontalFlip(p=1)], A.BboxParams("coco", ["names"], min_area=5))
+    >>> result = crop(image=np.zeros((8, 8), np.uint8), bboxes=[[0, 0, 4, 2], [5, 5, 1, 1]], names=["cat", "flea"])
+    >>> result["bboxes"], result["names"]
+    ([[4.0, 0.0, 4.0, 2.0]], ['cat'])
+    """
+
+    def __init__(
+        self,
+        format: str,
+        label_fields: Sequence[str] | None = None,
+        min_area: float = 0.0,
+        min_visibility: float = 0.0,
+        min_width: float = 0.0,
+        min_height: float = 0.0,
+        check_each_transform: bool = True,
+        clip: bool = False,
+        filter_invalid_bboxes: bool = False,
+        max_accept_ratio: float | None = None,
+    ) -> None:
+        self.format = choice("format", format, _BOX_FORMATS)
+        super().__init__(label_fields)
+        self.min_area = arguments.number("min_area", min_area)
+        self.min_visibility = arguments.number("min_visibility", min_visibility)
+        self.min_width = arguments.number("min_width", min_width)
+        self.min_height = arguments.number("min_height", min_height)
+        self.check_each_transform = arguments.flag("check_each_transform", check_each_transform)
+        self.clip = arguments.flag("clip", clip)
+        self.filter_invalid_bboxes = arguments.flag("filter_invalid_bboxes", filter_invalid_bboxes)
+        self.max_accept_ratio = (
+            None if max_accept_ratio is None else arguments.number("max_accept_ratio", max_accept_ratio, 1)
+        )
+
+    def _columns(self) -> int:
+        return 4
+
+    def _table(self, given: np.ndarray, size: Canvas) -> np.ndarray:
+        """The table for the caller's rows, which it may overwrite."""
+        table, corner, shown = given, corner_of(size), given[:, :4].copy()
+        outlines = boxes.outlines(shown, _BOX_FORMATS[self.format])
+        table[:, :4] = outlines * corner if self.format in _IN_FRACTIONS else outlines
+        if self.clip or self.filter_invalid_bboxes:
+            table[:, :4] = np.minimum(np.maximum(table[:, :4], 0), corner)
+        valid = table[:, 2:4] > table[:, :2]
+        if self.filter_invalid_bboxes:
+            return table[valid.all(1)]
+        inside = abs(table[:, :4] / corner - 0.5) <= 0.5 + _SLACK
+        if not inside.all():
+            raise ValueError(
+                f"a box must lie within the image of {size[0]} x {size[1]} pixels, got "
+                f"{shown[inside.all(1).argmin()].tolist()} in the format {self.format!r}; clip=True cuts boxes to it"
+            )
+        if not valid.all():
+            raise ValueError(
+                f"a box must have a width and a height above zero, got {shown[valid.all(1).argmin()].tolist()} in the "
+                f"format {self.format!r}; filter_invalid_bboxes=True drops such boxes"
+            )
+        return table
+
+    def _rows(self, table: np.ndarray, size: Canvas) -> np.ndarray:
+        """The reverse of `_table`."""
+        outlines = table[:, :4] / corner_of(size) if self.format in _IN_FRACTIONS else table[:, :4]
+        table[:, :4] = boxes.from_outlines(outlines, _BOX_FORMATS[self.format])
+        return table
+
+    def _kept(self, table: np.ndarray, size: Canvas) -> np.ndarray:
+        """A new table of the boxes that stay, cut to the image. Visibility is measured against the uncut box."""
+        whole = table[:, 2:4] - table[:, :2]
+        table[:, :4] = cut = np.minimum(np.maximum(table[:, :4], 0), corner_of(size))
+        width, height = (cut[:, 2:] - cut[:, :2]).T
+        area = width * height
+        keep = (area >= max(self.min_area - _TINY, _TINY)) & (width > 0)
+        if self.min_visibility:
+            keep &= area >= (self.min_visibility - _TINY) * whole[:, 0] * whole[:, 1]
+        if self.min_width or self.min_height:
+            keep &= (width >= self.min_width - _TINY) & (height >= self.min_height - _TINY)
+        if self.max_accept_ratio is not None:
+            keep &= np.maximum(width, height) <= self.max_accept_ratio * (np.minimum(width, height) + _TINY)
+        return table[keep]
+
+
+class KeypointParams(Params):
+    """How a `Compose` reads `keypoints=`, and whether it drops those that leave the image.
+
+    `format` spells the columns, such as "xy" or "xyas", where a is an angle and s a scale.
+
+    >>> flip = A.Compose([A.HorizontalFlip(p=1)], keypoint_params=A.KeypointParams("xya"))
+    >>> flip(image=np.zeros((8, 8), np.uint8), keypoints=[[1, 2, 0]])["keypoints"]
+    [[6.0, 2.0, 180.0]]
+    """
+
+    def __init__(
+        self,
+        format: str,
+        label_fields: Sequence[str] | None = None,
+        remove_invisible: bool = True,
+        angle_in_degrees: bool = True,
+        check_each_transform: bool = True,
+    ) -> None:
+        self.format = choice("format", format, _KEYPOINT_FORMATS)
+        super().__init__(label_fields)
+        self.remove_invisible = arguments.flag("remove_invisible", remove_invisible)
+        self.angle_in_degrees = arguments.flag("angle_in_degrees", angle_in_degrees)
+        self.check_each_transform = arguments.flag("check_each_transform", check_each_transform)
+
+    def _columns(self) -> int:
+        return len(self.format)
+
+    def _table(self, given: np.ndarray, size: Canvas) -> np.ndarray:
+        count = len(self.format)
+        table = np.concatenate((np.zeros((len(given), KEYPOINT_COLUMNS)), given[:, count:]), 1)
+        table[:, [_COLUMNS[letter] for letter in self.format]] = given[:, :count]
+        if "a" in self.format:
+            table[:, ANGLE] = (np.radians(table[:, ANGLE]) if self.angle_in_degrees else table[:, ANGLE]) % (2 * np.pi)
+        if self.remove_invisible and not (visible := _visible(table, size)).all():
+            raise ValueError(
+                f"a keypoint must lie within the image of {size[0]} x {size[1]} pixels, got "
+                f"{given[visible.argmin(), :count].tolist()} in the format {self.format!r}; remove_invisible=False "
+                "allows any"
+            )
+        return table
+
+    def _rows(self, table: np.ndarray, size: Canvas) -> np.ndarray:
+        if "a" in self.format:
+            angles = table[:, ANGLE] % (2 * np.pi)
+            table[:, ANGLE] = np.degrees(angles) if self.angle_in_degrees else angles
+        return table[:, [*(_COLUMNS[letter] for letter in self.format), *range(KEYPOINT_COLUMNS, table.shape[1])]]
+
+    def _kept(self, table: np.ndarray, size: Canvas) -> np.ndarray:
+        return table[_visible(table, size)] if self.remove_invisible else table
+
+
+def _visible(table: np.ndarray, size: Canvas) -> Any:
+    x, y = table[:, 0], table[:, 1]
+    return (x >= 0) & (x < size[1]) & (y >= 0) & (y < size[0])
+
+
+def checked_params(name: str, value: Any, kind: type) -> Any:
+    """An instance of `kind`, from one, from a dict of its arguments or from albumentations' own. Or None."""
+    if value is None or isinstance(value, kind):
+        return value
+    if type(value).__name__ == kind.__name__:
+        return kind(**vars(value))
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a {kind.__name__}, a dict of its arguments or None; got {value!r:.60}")
+    return kind(**value) if value else None

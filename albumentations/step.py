@@ -1,0 +1,142 @@
+"""What transforms and containers share: a call by names, the chance `p`, and a warning for unknown arguments."""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import PIL.Image
+import torch
+
+from ..core import arguments
+from ..core.annotations import Mask
+from ..engine.border import tagged
+from ..engine.destinations import Destination
+from ..engine.tagged import TaggedArray
+from ..functional.conversion import as_array
+from ..pipeline import draws
+from ..pipeline.base import Transform
+from ..pipeline.overrides import is_built_in
+from ..pipeline.sample import Params, Sample
+from ..pipeline.segments import result_of_call, run_own
+from .arguments import choice, unsupported
+from .targets import ROLES, VOLUMES, Data, NamedSample, Rules
+
+_RESERVED = frozenset({*ROLES, *VOLUMES, "force_apply", "generator", "layout"})
+
+
+def _ignoring_unknown(init: Callable[..., None]) -> Callable[..., None]:
+    """albumentations only warns about a keyword that it does not know, such as `always_apply`, unless `strict`."""
+    known = frozenset(inspect.signature(init).parameters)
+
+    @functools.wraps(init)
+    def tolerant(self: "Step", *args: Any, **kwargs: Any) -> None:
+        unknown = [name for name in kwargs if name not in known and name != "strict"]
+        if unknown:
+            message = f"{type(self).__name__} has no argument {', '.join(map(repr, unknown))}"
+            if kwargs.get("strict"):
+                raise ValueError(message)
+            advice = "; p=1 applies a step always" if "always_apply" in unknown else ""
+            warnings.warn(f"{message}, which is ignored{advice}", stacklevel=2)
+        init(self, *args, **{name: value for name, value in kwargs.items() if name in known})
+        if unknown:
+            self.invalid_args = unknown
+
+    return tolerant
+
+
+def as_arrays(sample: Sample) -> None:
+    """albumentations works on arrays, so a PIL image becomes one. A file that is not decoded yet stays so."""
+    for place, leaf in enumerate(sample.leaves):
+        if type(leaf) is TaggedArray:
+            is_pil = leaf.container.mode is not None
+        else:
+            is_pil = isinstance(leaf.data if isinstance(leaf, Mask) else leaf, PIL.Image.Image)
+        if is_pil:
+            sample.leaves[place] = as_array(tagged(leaf))
+
+
+class Step(Transform):
+    """Called with names, it gives a dict, as in albumentations. Called with a sample, it is like any transform."""
+
+    p: float
+    invalid_args: Sequence[str] = ()
+    _additional_targets: Mapping[str, str] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "__init__" in vars(cls) and all(map(is_built_in, cls.__mro__)):
+            setattr(cls, "__init__", _ignoring_unknown(cls.__init__))  # noqa: B010
+
+    def __call__(self, *inputs: Any, **data: Any) -> Any:
+        if not inputs and (result := self._of_lone_image(data)) is not NotImplemented:
+            data["image"] = result
+            return data
+        return super().__call__(*inputs, **data)
+
+    def _of_lone_image(self, data: Data, runner: Any = None) -> Any:
+        """The result for a call whose only target is `image`, if one program does all the work."""
+        runner, image = self if runner is None else runner, data.get("image")
+        known = getattr(runner, "_segments", None)
+        if known is None or len(known.parts) != 1 or getattr(image, "ndim", 2) > 3:
+            return NotImplemented
+        if len(data) > 1 and (len(_RESERVED.intersection(data)) > 1 or self._rules().additional_targets):
+            return NotImplemented
+        return result_of_call(runner, image)
+
+    def forward(
+        self,
+        *inputs: Any,
+        generator: torch.Generator | None = None,
+        layout: str | None = None,
+        force_apply: bool = False,
+        **data: Any,
+    ) -> Any:
+        """Transform the targets among `data`, or else the sample. `force_apply` runs the step whatever its `p`."""
+        if inputs:
+            if data or force_apply:
+                raise TypeError(f"give all targets by name, as in step(image=image, mask=mask); got {list(data)} only")
+            return super().forward(*inputs, generator=generator, layout=layout)
+        sample = NamedSample(data, self._rules(), layout or self.layout, self.device)
+        if generator is None:
+            return self._result_for(sample, arguments.flag("force_apply", force_apply))
+        with draws.drawing_from(generator):
+            return self._result_for(sample, arguments.flag("force_apply", force_apply))
+
+    def _result_for(self, sample: NamedSample, forced: bool) -> Data:
+        self._run(sample, True) if forced and self.p < 1 else run_own(self, sample, Destination())
+        sample.compute()
+        return sample.result()
+
+    def _rules(self) -> Rules:
+        return Rules(additional_targets=self._additional_targets, is_check_shapes=False)
+
+    def add_targets(self, additional_targets: Mapping[str, str] | None) -> None:
+        """Treat further names as targets of a usual kind, as in `{"depth": "mask"}`."""
+        if additional_targets is not None and not isinstance(additional_targets, Mapping):
+            raise TypeError(f"additional_targets must be a dict or None, got {additional_targets!r:.60}")
+        for name, kind in (additional_targets or {}).items():
+            if isinstance(kind, str) and kind in VOLUMES:
+                raise unsupported(f"volumes, and got the additional target {name!r}")
+            choice(f"the kind of the additional target {name!r}", kind, ROLES)
+            if self._additional_targets.get(name, kind) != kind:
+                raise ValueError(f"the target {name!r} is a {self._additional_targets[name]} already, got {kind!r}")
+            self._additional_targets = {**self._additional_targets, name: kind}
+
+    def _run(self, sample: Sample, forced: bool = False) -> None:
+        raise NotImplementedError
+
+    def _chance_to_run(self) -> float:
+        return self.p
+
+    def _applies(self, forced: bool) -> bool:
+        return self.p > 0 and (forced or self.p >= 1 or draws.chance(self.p))
+
+    def _params_if_applied(self, sample: Sample, inputs: list[Any], forced: bool) -> Params | None:
+        """As `_params`. The chance is drawn apart from the rest, which a program may have to call out for."""
+
+        def draw() -> Params | None:
+            return sample.drawn_by(self, inputs) if self._applies(forced) else None
+
+        return draw() if sample.listener is None else sample.listener.params(self, draw)
