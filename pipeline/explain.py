@@ -106,6 +106,11 @@ class _Narrator(Listener):
 
 def explain_call(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
     check_pipeline(pipeline)
+    return narrated(pipeline, lambda: run_pipeline(pipeline, Sample(inputs, None), Destination()))
+
+
+def narrated(pipeline: Any, run: Callable[[], object]) -> Explanation:
+    """The kernels that `run` enters on behalf of `pipeline`."""
     narrator = _Narrator(pipeline)
     with (
         generators_restored(),
@@ -114,7 +119,7 @@ def explain_call(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
         switched(watch, "on_call", narrator.kernel_call),
         switched(queue.state, "on_launch", narrator.launches),
     ):
-        run_pipeline(pipeline, Sample(inputs, None), Destination())
+        run()
     narrator.flush()
     cuts = [f"cut at {name}: {reason}" for name, reason in narrator.cuts]
     explanation = Explanation("\n".join([*(narrator.lines or ["no kernel needed"]), *cuts]))

@@ -17,6 +17,8 @@ from ...transforms.containers import Container
 from ..acceleration import accelerate_pipeline, accelerated
 from ..image_files import open_image
 from ..pixel_cache import PixelCache, check_cache
+from ..processors.accelerated import accelerate_processor, accelerated_processor
+from ..processors.classes import is_processor
 from . import library
 from .copies import attributes_of, copy_with, why_not_copied
 from .fetching import Options
@@ -85,6 +87,8 @@ def converted_pipeline(value: Any) -> Any:
     """Ours are kept as they are unless they hold steps to convert, as they may have traced programs."""
     if not callable(value) or isinstance(value, type) or _is_model(value):
         return value
+    if is_processor(value):
+        return accelerated_processor(value)
     result = accelerated(value)
     if isinstance(value, Container) and all(converted_pipeline(step) is step for step in value.transforms):
         return value
@@ -238,7 +242,7 @@ def accelerate(pipeline: Callable[..., Any]) -> Transform: ...
 @overload
 def accelerate(pipeline: Iterable[Any], *, cache: PixelCache | None = None, skip_damaged: bool = False) -> Any: ...
 def accelerate(pipeline: Any, *, cache: PixelCache | None = None, skip_damaged: bool = False) -> Any:
-    """A faster copy of a DataLoader, a dataset, or a pipeline of torchvision's (v1 or v2, or a preset) or timm's.
+    """A faster copy of a DataLoader, a dataset, a Hugging Face processor, or a pipeline of torchvision's or timm's.
 
     Each step draws as the one that it replaces did, from the same generator. In a loader or a dataset, files are
     decoded only where a crop needs them, and each result is written straight into its batch. What pixmill does not
@@ -266,7 +270,7 @@ def accelerate(pipeline: Any, *, cache: PixelCache | None = None, skip_damaged: 
         return _accelerated_dataset(pipeline, cache, skip_damaged)
     if is_data(pipeline):
         return _accelerated_loader(pipeline, cache, skip_damaged)
-    result = accelerate_pipeline(pipeline)
+    result = accelerate_processor(pipeline) if is_processor(pipeline) else accelerate_pipeline(pipeline)
     if cache is not None or skip_damaged:
         raise TypeError(f"cache and skip_damaged are for a DataLoader or a dataset, got a {type(pipeline).__name__}")
     return result

@@ -11,6 +11,8 @@ from ...pipeline.cuts import Cut
 from ...pipeline.explain import Explanation, explain_call
 from ...pipeline.sample import name_of
 from ...pipeline.segments import parts_of as segments_of
+from ..processors.classes import is_processor
+from ..processors.explaining import explain_processor
 from . import library
 from .conversion import converted_pipeline, fetches_batches, forks, is_data, is_dataset, items_of, loaders_in
 from .copies import attributes_of, why_not_copied
@@ -173,13 +175,14 @@ class _Report:
         return explanation
 
 
-def explain(pipeline: Any, *inputs: Any) -> Explanation:
+def explain(pipeline: Any, *inputs: Any, **options: Any) -> Explanation:
     """Run `pipeline` on an image or sample, and say which steps fused into which kernel, on which instruction set.
 
     For an image from `open_image` it also names the decoder.
     It describes the draw that the next call would make, and leaves the random generators as they were.
 
     Given a DataLoader or a dataset alone, it says what is taken over, what is not, and what to change for the rest.
+    A Hugging Face processor takes a call's `options` too. If the original does that call, it says why.
 
     >>> pipeline = T.Compose([T.Resize(32), T.CenterCrop(24), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
     >>> pixmill.explain(pipeline, PIL.Image.new("RGB", (80, 60)))  # doctest: +ELLIPSIS
@@ -187,6 +190,10 @@ def explain(pipeline: Any, *inputs: Any) -> Explanation:
         stages: read -> resample_bytes -> write_scaled
         reads 53 x 53 pixels, writes 3 x 24 x 24 float32
     """
+    if is_processor(pipeline):
+        return explain_processor(pipeline, inputs, options)
+    if options:
+        raise TypeError(f"explain takes keywords for a Hugging Face processor only, got {', '.join(options)}")
     if not is_data(pipeline):
         return explain_call(pipeline, *inputs)
     if inputs:

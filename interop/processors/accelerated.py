@@ -1,0 +1,185 @@
+"""An accelerated processor: a copy in a subclass of the same name, whose `preprocess` runs a conversion if it can."""
+
+import copy
+import functools
+import inspect
+import types
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from ..loaders.copies import copy_with
+from .checking import BAD_INPUT, Checked
+from .classes import Unsupported, code_of, family_of, is_image_processor
+
+_MOST_CONVERSIONS = 64
+_PLAIN = frozenset({type(None), bool, int, float, str})
+
+
+def _is_record(value: Any) -> bool:
+    """Such as transformers' `SizeDict`."""
+    return hasattr(type(value), "__dataclass_fields__")
+
+
+def _frozen(value: Any) -> Any:
+    """What has a hash, and equals another such value only for equal contents."""
+    kind = type(value)
+    if kind is dict or _is_record(value):
+        items = value if kind is dict else vars(value)
+        return kind, tuple(items), _frozen(tuple(items.values()))
+    if kind is tuple or kind is list:
+        plain = _PLAIN.issuperset(map(type, value))
+        return tuple(value if plain else [item if type(item) in _PLAIN else _frozen(item) for item in value])
+    if isinstance(value, (np.ndarray, torch.Tensor)):
+        raise Unsupported("an attribute or an argument is a tensor or an array, which may change unseen")
+    return value if kind.__hash__ else id(value)
+
+
+def _detached(value: Any) -> Any:
+    """A copy of the lists, dicts and sizes in a value, which shares all else."""
+    if type(value) is dict:
+        return {key: _detached(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_detached, value))
+    return copy.copy(value) if _is_record(value) else value
+
+
+def _copy_in(kind: type, processor: Any) -> Any:
+    twin: Any = object.__new__(kind)
+    for name, value in _detached(vars(processor)).items():
+        is_bound = inspect.ismethod(value) and value.__self__ is processor
+        vars(twin)[name] = types.MethodType(value.__func__, twin) if is_bound else value
+    return twin
+
+
+class Accelerated:
+    """What pixmill keeps lies in a slot, since `save_pretrained` writes all that is in the instance's dict."""
+
+    __slots__ = ()
+    _class_before: ClassVar[type]
+    _family: ClassVar[Any]
+    _parameters: ClassVar[tuple[str, ...]]
+    """Those of the original's method that may be given by position. The first is the images."""
+    _conversions: dict[Any, Checked | str]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The subclass has no name to be imported by, so the processor travels in its first class."""
+        if "_class_before" not in vars(type(self)):  # a user has derived a class from it
+            return super().__reduce_ex__(protocol)
+        return accelerated_processor, (_copy_in(self._class_before, self),)
+
+
+def check_untouched(processor: Any) -> None:
+    if replaced := code_of(type(processor)).replaced(processor):
+        raise Unsupported(f"its {', '.join(replaced)} is the user's")
+
+
+def _new_conversion(processor: Accelerated, arguments: Mapping[str, Any]) -> Checked | str:
+    try:
+        return Checked(processor._family(_copy_in(processor._class_before, processor), arguments), arguments)
+    except Unsupported as reason:
+        return str(reason)
+
+
+def conversion_for(processor: Accelerated, arguments: dict[str, Any]) -> Checked:
+    """For the processor's attributes as they are now, and a call's options."""
+    check_untouched(processor)
+    key = _frozen(vars(processor)), _frozen(arguments), torch.get_default_dtype()
+    try:
+        known = processor._conversions
+    except AttributeError:
+        known = processor._conversions = {}
+    if (found := known.get(key)) is None:
+        if len(known) >= _MOST_CONVERSIONS:
+            known.clear()
+        found = known[key] = _new_conversion(processor, _detached(arguments))
+    if isinstance(found, str):
+        raise Unsupported(found)
+    return found
+
+
+def converted_call(processor: Accelerated, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    """The call's result. It raises one of `BAD_INPUT` if the original has to do the work."""
+    names = processor._parameters
+    arguments = dict(zip(names, args, strict=False), **kwargs)
+    if len(arguments) != len(args) + len(kwargs) or names[0] not in arguments:
+        raise Unsupported("the arguments do not fit the original's parameters")
+    if torch.compiler.is_compiling():
+        raise Unsupported("torch is compiling the call")
+    images = arguments.pop(names[0])
+    inputs = {name: value for name in processor._family.inputs if (value := arguments.pop(name, None)) is not None}
+    return conversion_for(processor, arguments)(images, inputs)
+
+
+def _standing_in(kind: type, entry: str) -> Callable[..., Any]:
+    @functools.wraps(getattr(kind, entry))
+    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return converted_call(self, args, kwargs)
+        except BAD_INPUT:
+            pass  # the original's error, if any, is not to be chained to ours
+        return getattr(kind, entry)(self, *args, **kwargs)
+
+    method.stands_in = True  # type: ignore[attr-defined]
+    return method
+
+
+@functools.cache
+def _class_for(kind: type) -> type:
+    """It has the original's name and module, since saved files hold those."""
+    family = family_of(kind)
+    _, *parameters = inspect.signature(getattr(kind, family.entry)).parameters.values()
+    body = {
+        "__module__": kind.__module__,
+        "__qualname__": kind.__qualname__,
+        "__doc__": kind.__doc__,
+        "__slots__": ("_conversions",),
+        "_class_before": kind,
+        "_family": family,
+        "_parameters": tuple(each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD)
+        or ("images",),
+        family.entry: _standing_in(kind, family.entry),
+    }
+    return types.new_class(kind.__name__, (Accelerated, kind), exec_body=lambda names: names.update(body))
+
+
+def image_processors_in(processor: Any) -> dict[str, Any]:
+    """The attributes of a multimodal processor that are image or video processors."""
+    return {name: value for name, value in vars(processor).items() if is_image_processor(value)}
+
+
+def accelerated_processor(processor: Any) -> Any:
+    """A copy. One of a class that pixmill does not know stays in that class."""
+    if not is_image_processor(processor):
+        held = image_processors_in(processor)
+        return copy_with(processor, **{name: accelerated_processor(each) for name, each in held.items()})
+    kind = type(processor)
+    try:
+        return _copy_in(kind if isinstance(processor, Accelerated) else _class_for(kind), processor)
+    except Unsupported:
+        return _copy_in(kind, processor)
+
+
+def why_not_accelerated(processor: Any) -> str | None:
+    """What has the original do every call of an image processor, whatever its arguments."""
+    try:
+        family_of(type(processor))
+        check_untouched(processor)
+    except Unsupported as reason:
+        return str(reason)
+    return None
+
+
+def accelerate_processor(processor: Any) -> Any:
+    """As `accelerated_processor`, with a warning if that gains nothing."""
+    held = [processor] if is_image_processor(processor) else image_processors_in(processor).values()
+    if all(reasons := list(map(why_not_accelerated, held))):
+        reason = reasons[0] if reasons else "it holds no image processor"
+        warnings.warn(f"{type(processor).__name__} is not accelerated, as {reason}", stacklevel=3)
+    return accelerated_processor(processor)
