@@ -27,6 +27,11 @@ Interpolation = str | InterpolationMode | int
 _NAMES = tuple(mode.value for mode in InterpolationMode)
 _PILLOW_CODES = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 
+CV_NEAREST, CV_LINEAR, CV_CUBIC, CV_AREA, CV_LANCZOS, CV_NEAREST_EXACT = OPENCV_FILTERS = tuple(
+    f"opencv-{name}" for name in ("nearest", "linear", "cubic", "area", "lanczos", "nearest-exact")
+)
+"""OpenCV's filters, for the albumentations dialect. They blend a mask too, and only `CV_AREA` antialiases."""
+
 
 def interpolation_name(value: Any) -> str:
     """The string for our enum, torchvision's, a string or Pillow's integer."""

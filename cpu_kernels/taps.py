@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import fused, where
-from ..core.arithmetic.filters import LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, TRIANGLE, filter_weight
+from ..core.arithmetic.filters import (
+    AREA,
+    LANCZOS_4,
+    LIKE_FLOAT32,
+    LIKE_INT16,
+    LIKE_PILLOW,
+    TRIANGLE,
+    covered,
+    filter_weight,
+)
 from .stage import ALLOCATOR, Job, allocate, error_of, job_at
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
@@ -26,6 +35,8 @@ class Axis(Record):
     rounding: int
     source: int
     target: int
+    step: float
+    """Source pixels from one output to the next; 0 for `source / target`."""
     start: int
     """The first output that is wanted."""
     skipped: int
@@ -55,12 +66,18 @@ def antialiased(axis: Axis, index: Vector, scale: float, taps: int, weights: Poi
     """Fill in the weights of eight outputs; give their first pixels, their counts and their largest weights."""
     stretch = max(scale, 1.0)
     centre, support = rounded_like(axis, (index + 0.5) * scale), axis.radius * stretch
+    if axis.kind == AREA:
+        support = (scale + 1) / 2 - 1e-7  # no tap for a pixel that is only touched
     first = max(math.trunc(centre - support + 0.5), 0.0)
     count = min(min(math.trunc(centre + support + 0.5), axis.source) - first, taps)
     total = largest = splat(0, np.float64, 8)
     used = int(largest_lane(count))
     for k in range(used):
-        weight = where(count > k, filter_weight(axis.kind, (first + k - centre + 0.5) * (1 / stretch), 1), 0.0)
+        if axis.kind == AREA:
+            weight = covered(first + k, centre, scale)
+        else:
+            weight = filter_weight(axis.kind, (first + k - centre + 0.5) * (1 / stretch), 1)
+        weight = where(count > k, weight, 0.0)
         store(weights, k * axis.pitch, weight)
         total += weight
     total = where(total == 0, 1.0, total)
@@ -75,13 +92,22 @@ def antialiased(axis: Axis, index: Vector, scale: float, taps: int, weights: Poi
 def interpolated(axis: Axis, index: Vector, scale: float, taps: int, weights: Pointer) -> tuple[Vector, Vector, Vector]:
     """As `antialiased`, with a filter that does not stretch. Taps beyond an edge add to the pixel at the edge."""
     position = rounded_like(axis, fused(index + 0.5, scale, -0.5))
+    if axis.kind == AREA:  # OpenCV's, where either side grows: an output blends only if it spans two pixels
+        pixel = math.floor(index * scale)
+        overhang = max(index + 1 - (pixel + 1) * (axis.target / axis.source if axis.step == 0 else 1 / scale), 0.0)
+        position = pixel + (overhang - math.floor(overhang))
     if taps == 2:
         position = max(position, 0.0)
     whole = min(math.floor(convert(convert(position, np.float32), np.float64)), axis.source - 1)
     fraction, lowest = min(max(position - whole, 0.0), 1.0), whole - (taps // 2 - 1)
     first, largest = max(lowest, 0.0), splat(0, np.float64, 8)
+    total = splat(0, np.float64, 8)
+    for j in range(taps if axis.kind == LANCZOS_4 else 0):  # the other filters sum to 1 by themselves
+        total += filter_weight(axis.kind, (j + 1 - taps // 2) - fraction, 0)
     for j in range(taps):
         weight = filter_weight(axis.kind, (j + 1 - taps // 2) - fraction, 0)
+        if axis.kind == LANCZOS_4:
+            weight /= total
         tap = min(max(lowest + j, 0.0), axis.source - 1) - first
         for k in range(j + 1):
             summed = load(weights, k * axis.pitch, 8) + where(tap == k, weight, 0.0)
@@ -104,8 +130,10 @@ def quantize(axis: Axis, weights: Pointer, largest: float) -> None:
 @Kernel
 def compute_taps(self: Axis, job: int, _: Any) -> int:
     """The whole axis is computed, even for a crop of it: its largest weight decides the precision of all."""
-    scale = self.source / self.target
-    if self.source == self.target:  # torch skips the pass
+    scale = self.source / self.target if self.step == 0 else self.step
+    if self.kind == AREA and self.step == 0:
+        scale = 1 / (self.target / self.source)
+    if scale == 1:  # torch skips the pass
         self.kind, self.radius = TRIANGLE, 1.0
     if self.rounding == LIKE_FLOAT32:
         scale = np.float64(np.float32(scale))
@@ -146,10 +174,11 @@ def _copied(address: int, dtype: Any, count: int) -> np.ndarray:
 
 
 def taps_on_host(
-    kind: int, radius: float, antialias: bool, rounding: int, source: int, target: int
+    kind: int, radius: float, antialias: bool, rounding: int, source: int, target: int, step: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """`first`, `count`, `weights` (a row for each tap) and `bits` of a whole axis, for another back end."""
-    axis = np.frombuffer(Axis.packing.pack(kind, radius, antialias, rounding, source, target, 0, 0), np.int64).copy()
+    packed = Axis.packing.pack(kind, radius, antialias, rounding, source, target, step, 0, 0)
+    axis = np.frombuffer(packed, np.int64).copy()
     job = np.frombuffer(Job.packing.pack(*ALLOCATOR, 0), np.int64).copy()
     _from_python()(axis.ctypes.data, job.ctypes.data, 0)
     block, field = job.item(Job.fields["blocks"].offset // 8), dict(zip(Axis.fields, axis.tolist(), strict=True))

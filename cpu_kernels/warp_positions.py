@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.warps import AFFINE, DISPLACED, PERSPECTIVE, folded, grid_to_pixels, linear_form
+from ..core.arithmetic.warps import AFFINE, DISPLACED, LENS, PERSPECTIVE, folded, grid_to_pixels, lens_gain, linear_form
 from .target import LANES
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
@@ -32,7 +32,7 @@ class SourceAxis(Record):
     """Positions from `low` up to `high` are sampled. This test alone keeps every index inside the cells."""
     mirror: float
     period: float
-    """0 if the border does not mirror."""
+    """0 if the border does not mirror; negative if it wraps."""
 
 
 class Field(Record):
@@ -46,6 +46,17 @@ class Field(Record):
     """The places that the displacements are added to."""
 
 
+class Lens(Record):
+    """The arguments of `lens_gain`, and what is added after it."""
+
+    u_weight: float
+    v_weight: float
+    first: float
+    second: float
+    u_shift: float
+    v_shift: float
+
+
 class Positions(Record):
     kind: int
     nearest: int
@@ -57,6 +68,7 @@ class Positions(Record):
     down: SourceAxis
     divisor: Form
     field: Field
+    lens: Lens
     cell_pitch: int
     first_cell: int
     """The index that the source's pixel (0, 0) has, or would have."""
@@ -101,7 +113,7 @@ def displaced(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vecto
 @inline
 def padded_position(position: Vector, axis: SourceAxis) -> Vector:
     """The same pixels, at most one pixel outside the image."""
-    return folded(position, axis.low, axis.high, axis.mirror, axis.period, axis.period != 0)
+    return folded(position, axis.low, axis.high, axis.mirror, axis.period, axis.period)
 
 
 @inline
@@ -162,6 +174,10 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
             u, v = u / divisor - 1, v / divisor - 1
         elif kind == DISPLACED:
             u, v = displaced(self, row, x, width - x)
+        elif kind == LENS:
+            lens = self.lens
+            gain = lens_gain(u, v, lens.u_weight, lens.v_weight, lens.first, lens.second)
+            u, v = u * gain + lens.u_shift, v * gain + lens.v_shift
         u, v = grid_to_pixels(u, half_width), grid_to_pixels(v, half_height)
         if nearest:
             u, v = round(u), round(v)
@@ -188,10 +204,10 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
 def locate(self: TypedPositions, row: int, width: int) -> int:
     kind, nearest, stride = self.kind, self.nearest, self.pixel_stride
     self.start, self.stop = 0, (width + LANES - 1) & -LANES
-    if kind != DISPLACED and not self.padded:
+    if kind <= PERSPECTIVE and not self.padded:
         narrow_row(self, row, width)
     # The usual cases get loops of their own, with these choices folded in.
-    if self.padded or kind == DISPLACED or (kind == PERSPECTIVE and nearest):
+    if self.padded or kind > PERSPECTIVE or (kind == PERSPECTIVE and nearest):
         locate_row(self, row, width, kind, nearest, self.padded, stride)
     elif kind == PERSPECTIVE:
         locate_row(self, row, width, PERSPECTIVE, 0, 0, stride)

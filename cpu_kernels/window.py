@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.borders import CONSTANT, border_index
-from ..core.arithmetic.geometry import nearest_position
+from ..core.arithmetic.geometry import AS_PILLOW, AS_TORCH, nearest_position
 from .stage import Stage, allocate, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
@@ -34,8 +34,8 @@ class NearestAxis(Record):
     """Output i reads the source at `scale * (i + offset)`, rounded to float32 as in torch."""
     detour: float
     """Taken off before that rounding and added again after it, which decides some ties."""
-    summed: int
-    """Whether positions are found as in Pillow instead: from the first output on, by adding `scale` in float64."""
+    rule: int
+    """`AS_TORCH`, or another library's rounding instead."""
     skipped: int
     """Source pixels before the first one that the stage before provides."""
 
@@ -112,10 +112,12 @@ def window(self: Window, y: int, count: int) -> int:
 def find_nearest(axis: NearestAxis, indices: Pointer, count: int, size: int) -> None:
     """Fill `indices` with the source pixel of each output."""
     total = axis.scale * 0.5
-    for _ in range(int(axis.offset) if axis.summed else 0):
+    for _ in range(int(axis.offset) if axis.rule == AS_PILLOW else 0):
         total += axis.scale
     for index in range(count):
-        position = total if axis.summed else np.float64(nearest_position(index, axis.scale, axis.offset, axis.detour))
+        position = total if axis.rule == AS_PILLOW else axis.scale * (index + axis.offset)
+        if axis.rule == AS_TORCH:
+            position = np.float64(nearest_position(index, axis.scale, axis.offset, axis.detour))
         indices[index] = min(max(int(position) - axis.skipped, 0), size - 1)
         total += axis.scale
 

@@ -7,7 +7,16 @@ import numpy as np
 from ..core.arithmetic import convert, view, where
 from ..core.arithmetic.colour import clipped
 from ..core.arithmetic.filters import cubic
-from ..core.arithmetic.warps import DISPLACED, PERSPECTIVE, bilinear, folded, grid_to_pixels, linear_form
+from ..core.arithmetic.warps import (
+    DISPLACED,
+    LENS,
+    PERSPECTIVE,
+    bilinear,
+    folded,
+    grid_to_pixels,
+    lens_gain,
+    linear_form,
+)
 from .steps import finish
 from .tiles import Pass, Spot, find_pass, find_tile, is_idle, own_spot, resolved
 from .toolchain.kernel import NARROW_VARIANT, VARIANTS, WIDE_VARIANT, Launch, kernel
@@ -46,6 +55,15 @@ class Field(Record):
     itemsize: int
 
 
+class Lens(Record):
+    u_weight: Position
+    v_weight: Position
+    first: Position
+    second: Position
+    u_shift: Position
+    v_shift: Position
+
+
 class Warp(Pass):
     kind: int
     nearest: int
@@ -59,6 +77,7 @@ class Warp(Pass):
     down: SourceAxis
     divisor: Form
     field: Field
+    lens: Lens
 
 
 def value_at(this: Warp, form: Form, spot: Spot) -> Lanes:
@@ -78,6 +97,10 @@ def grid_positions(launch: Launch, this: Warp, spot: Spot) -> tuple[Lanes, Lanes
     if this.kind == PERSPECTIVE:
         divisor = value_at(this, this.divisor, spot)
         return u / divisor - 1, v / divisor - 1
+    if this.kind == LENS:
+        lens = this.lens
+        gain = lens_gain(u, v, lens.u_weight, lens.v_weight, lens.first, lens.second)
+        return u * gain + lens.u_shift, v * gain + lens.v_shift
     return u, v
 
 
@@ -87,7 +110,7 @@ def located(this: Warp, axis: SourceAxis, grid: Lanes) -> tuple[Lanes, Lanes, La
     if this.nearest:
         position = round(position)
     if this.padded:
-        position = folded(position, axis.low, axis.high, axis.mirror, axis.period, scalar(axis.period != 0))
+        position = folded(position, axis.low, axis.high, axis.mirror, axis.period, scalar(axis.period))
     inside = (position >= axis.low) & (position < axis.high)
     position = where(inside, position, 0)
     whole = math.floor(position)

@@ -18,7 +18,7 @@ from ..core.boxes import Canvas
 from ..core.containers import check_readable
 from ..core.dtypes import BOOL, FLOAT32, FLOAT64, DType, dtype_of
 from ..core.roles import BOXES, KEYPOINTS, ROLE_OF_TYPE
-from ..core.warps import Affine, Displacement, Mapping, landing_places
+from ..core.warps import Affine, Displacement, Mapping, landing_places, outline_points
 
 Tagged = TypeVar("Tagged", bound="TaggedCoordinates")
 
@@ -235,8 +235,8 @@ class TaggedBoxes(TaggedCoordinates):
             )
             return centred._placed(values, canvas, mode)._converted(self.format)
         points = boxes.outlines(self.values, self.format) if type(mapping) is Affine else self._outlines()
-        corners = self._landed(points[..., [0, 1, 2, 1, 2, 3, 0, 3]], mapping, np.ceil)
-        corners = corners.reshape(*points.shape[:-1], 4, 2)
+        corners = self._landed(outline_points(mapping, points), mapping, np.ceil)
+        corners = corners.reshape(*points.shape[:-1], corners.shape[-1] // 2, 2)
         points = np.concatenate((corners.min(-2), corners.max(-2)), -1)
         if type(mapping) is Displacement and self.numbers.is_integer:  # where torchvision truncates
             points = np.trunc(points)

@@ -30,7 +30,7 @@ def warp_interpolation(interpolation: Any) -> str:
     return _INTERPOLATIONS[name]
 
 
-def _warp(inpt: Movable, mapping: Mapping, interpolation: Interpolation, fill: Fill, padding_mode: str) -> Any:
+def warp(inpt: Movable, mapping: Mapping, interpolation: Interpolation, fill: Fill, padding_mode: str) -> Any:
     border, values = arguments.border(padding_mode), arguments.fill_values(fill)
     return inpt._warped(mapping, warp_interpolation(interpolation), border, values if border == CONSTANT else (0,))
 
@@ -106,7 +106,7 @@ def rotate(
             raise ValueError(f"center must be within {1 << 22} pixels of the image's middle to expand, got {center!r}")
         else:
             height, width = _expanded_size(matrix, height, width)
-    return _warp(inpt, Affine(matrix, *result_size(size, (height, width)), expand), interpolation, fill, padding_mode)
+    return warp(inpt, Affine(matrix, *result_size(size, (height, width)), expand), interpolation, fill, padding_mode)
 
 
 def _shear_angles(shear: Any) -> tuple[float, float]:
@@ -147,7 +147,7 @@ def affine(
     matrix = _inverse_matrix(middle, number("angle", angle), shift, scale, _shear_angles(shear))
     if not abs(sum(matrix)) < math.inf:
         raise ValueError(f"scale {scale}, translate {translate} and center {center} give a matrix that is not finite")
-    return _warp(inpt, Affine(matrix, *result_size(size, (height, width))), interpolation, fill, padding_mode)
+    return warp(inpt, Affine(matrix, *result_size(size, (height, width))), interpolation, fill, padding_mode)
 
 
 def _corners(name: str, points: Any) -> list[tuple[float, float]]:
@@ -225,7 +225,7 @@ def perspective(
     array([[15, 35,  0,  0]], dtype=uint8)
     """
     mapping = Perspective(_checked_coefficients(startpoints, endpoints, coefficients), *result_size(size, inpt._size()))
-    return _warp(inpt, mapping, interpolation, fill, padding_mode)
+    return warp(inpt, mapping, interpolation, fill, padding_mode)
 
 
 @adjust_input
@@ -257,7 +257,7 @@ def elastic(
                 "displacement requires grad, and pixmill computes no gradients: pass displacement.detach()"
             )
         displacement = (displacement.float() if dtype.is_half else displacement).numpy(force=True)
-    return _warp(inpt, Displacement(np.asarray(displacement)[0], height, width), interpolation, fill, padding_mode)
+    return warp(inpt, Displacement(np.asarray(displacement)[0], height, width), interpolation, fill, padding_mode)
 
 
 elastic_transform = elastic

@@ -23,13 +23,13 @@ Fills = Fill | dict[type | str, Fill]
 Corners = list[list[int]]
 
 
-def _sampling(interpolation: Interpolation, fill: Fills, padding_mode: str) -> tuple[Interpolation, Fills, str]:
+def checked_sampling(interpolation: Interpolation, fill: Fills, padding_mode: str) -> tuple[Interpolation, Fills, str]:
     warp_interpolation(interpolation)
     arguments.border(padding_mode)
     return stored_interpolation(interpolation), checked_fill(fill), padding_mode
 
 
-def _angle_ranges(name: str, value: Any, lengths: tuple[int, ...] = (2,)) -> list[float]:
+def signed_ranges(name: str, value: Any, lengths: tuple[int, ...] = (2,)) -> list[float]:
     """Low and high bounds in turn. One number stands for as much to either side."""
     if not arguments.is_sequence(value):
         reach = number(name, value, 0, MOST_DRAWN)
@@ -72,8 +72,8 @@ class RandomRotation(WithFill, Transform):
         size: Size = None,
     ) -> None:
         super().__init__()
-        self.degrees, self.size = _angle_ranges("degrees", degrees), _checked_size(size)
-        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.degrees, self.size = signed_ranges("degrees", degrees), _checked_size(size)
+        self.interpolation, self.fill, self.padding_mode = checked_sampling(interpolation, fill, padding_mode)
         self.expand, self.center = arguments.flag("expand", expand), _checked_center(center)
         if self.expand:
             refuse_size_with_expand(size)
@@ -136,13 +136,13 @@ class RandomAffine(WithFill, Transform):
         size: Size = None,
     ) -> None:
         super().__init__()
-        self.degrees, self.size = _angle_ranges("degrees", degrees), _checked_size(size)
+        self.degrees, self.size = signed_ranges("degrees", degrees), _checked_size(size)
         self.translate = None if translate is None else number_pair("translate", translate, 0, 1)
         self.scale = None if scale is None else number_pair("scale", scale, -MOST_DRAWN, MOST_DRAWN)
         if self.scale is not None and not 0 < self.scale[0] <= self.scale[1]:
             raise ValueError(f"scale must be two numbers greater than 0, the lower first; got {scale!r}")
-        self.shear = None if shear is None else _angle_ranges("shear", shear, (2, 4))
-        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.shear = None if shear is None else signed_ranges("shear", shear, (2, 4))
+        self.interpolation, self.fill, self.padding_mode = checked_sampling(interpolation, fill, padding_mode)
         self.center = _checked_center(center)
 
     @staticmethod
@@ -158,7 +158,7 @@ class RandomAffine(WithFill, Transform):
             first_range("degrees", degrees),
             None if translate is None else number_pair("translate", first_two(translate), 0, arguments.MAX_SIDE),
             None if scale_ranges is None else first_range("scale_ranges", scale_ranges),
-            None if shears is None else _angle_ranges("shears", shears, (2, 4)),
+            None if shears is None else signed_ranges("shears", shears, (2, 4)),
             (0, 0) if translate is None else number_pair("img_size", first_two(img_size), 0, arguments.MAX_SIDE),
         )
 
@@ -199,7 +199,7 @@ class RandomPerspective(WithFill, RandomlyApplied):
         super().__init__(p)
         self.size = _checked_size(size)
         self.distortion_scale = number("distortion_scale", distortion_scale, 0, 1)
-        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.interpolation, self.fill, self.padding_mode = checked_sampling(interpolation, fill, padding_mode)
 
     @staticmethod
     def get_params(width: int, height: int, distortion_scale: float) -> tuple[Corners, Corners]:
@@ -273,7 +273,7 @@ class ElasticTransform(WithFill, Transform):
         self.alpha, self.sigma = _for_x_and_y("alpha", alpha), _for_x_and_y("sigma", sigma)
         if min(self.sigma) <= 0 < max(self.sigma):
             raise ValueError(f"sigma must be greater than 0 for both x and y, or for neither; got {sigma!r}")
-        self.interpolation, self.fill, self.padding_mode = _sampling(interpolation, fill, padding_mode)
+        self.interpolation, self.fill, self.padding_mode = checked_sampling(interpolation, fill, padding_mode)
 
     @staticmethod
     def get_params(alpha: Sequence[float], sigma: Sequence[float], size: Sequence[int]) -> torch.Tensor:

@@ -2,8 +2,9 @@
 
 from . import formula
 
-CONSTANT, EDGE, REFLECT, SYMMETRIC = range(4)
+CONSTANT, EDGE, REFLECT, SYMMETRIC, WRAP = range(5)
 BORDERS = {"constant": CONSTANT, "edge": EDGE, "reflect": REFLECT, "symmetric": SYMMETRIC}
+"""The values of `padding_mode`. Only OpenCV has a name for `WRAP`, which repeats the image like tiles."""
 
 
 @formula
@@ -15,6 +16,8 @@ def border_index(position: int, size: int, border: int) -> int:
         return -1
     if border == EDGE or size == 1:
         return 0 if position < 0 else size - 1
+    if border == WRAP:
+        return position % size
     last = 2 * size - 2 if border == REFLECT else 2 * size - 1
     position %= last if border == REFLECT else last + 1
     return position if position < size else last - position

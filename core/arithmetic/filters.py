@@ -4,8 +4,8 @@ import math
 
 from . import Number, formula, fused, where
 
-TRIANGLE, CUBIC, LANCZOS, BOX, HAMMING = range(5)
-RADIUS = (1.0, 2.0, 3.0, 0.5, 1.0)
+TRIANGLE, CUBIC, LANCZOS, BOX, HAMMING, AREA, LANCZOS_4 = range(7)
+RADIUS = (1.0, 2.0, 3.0, 0.5, 1.0, 1.0, 4.0)
 EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW = range(4)
 """Whose rounding the weights follow: none, torch's for float32, torch's for uint8, Pillow's for 8 bits."""
 
@@ -27,14 +27,21 @@ def sinc(x: Number) -> Number:
 
 
 @formula
+def covered(pixel: Number, centre: Number, length: float) -> Number:
+    """How much of a source pixel lies within an output pixel of that length."""
+    return max(min(pixel + 1, centre + length / 2) - max(pixel, centre - length / 2), 0.0)
+
+
+@formula
 def filter_weight(kind: int, offset: Number, antialias: int) -> Number:
     distance = abs(offset)
-    if kind == TRIANGLE:
+    if kind == TRIANGLE or kind == AREA:
         return max(1 - distance, 0.0)
     if kind == CUBIC:
         return cubic(distance, -0.5 if antialias else -0.75)
-    if kind == LANCZOS:
-        return where(distance < 3, sinc(distance) * sinc(distance / 3), 0.0)
+    if kind == LANCZOS or kind == LANCZOS_4:
+        lobes = 3 if kind == LANCZOS else 4
+        return where(distance < lobes, sinc(distance) * sinc(distance / lobes), 0.0)
     if kind == BOX:
         return where((offset > -0.5) & (offset <= 0.5), distance * 0 + 1, 0.0)
     return where(distance < 1, sinc(distance) * (HAMMING_BASE + HAMMING_SWING * math.cos(distance * math.pi)), 0.0)

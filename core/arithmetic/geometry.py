@@ -6,6 +6,9 @@ import numpy as np
 
 from . import formula
 
+AS_TORCH, AS_PILLOW, AS_OPENCV = range(3)
+"""How positions are rounded: to float32; in float64, by adding the scale to the last; in float64, as a product."""
+
 
 @formula
 def nearest_position(index: Any, scale: float, offset: float, detour: float) -> Any:

@@ -2,7 +2,7 @@
 
 from . import Number, formula, fused
 
-AFFINE, PERSPECTIVE, DISPLACED = range(3)
+AFFINE, PERSPECTIVE, DISPLACED, LENS = range(4)
 
 
 @formula
@@ -17,17 +17,31 @@ def grid_to_pixels(position: Number, half_size: Number) -> Number:
 
 
 @formula
-def mirrored(position: Number, mirror: Number, period: Number) -> Number:
-    """The position that shows the same, between a mirror and another half a period after it."""
-    distance = position - mirror
-    return abs(distance - round(distance / period) * period) + mirror
+def lens_gain(u: Number, v: Number, u_weight: Number, v_weight: Number, first: Number, second: Number) -> Number:
+    """What a lens multiplies the distance from its centre by."""
+    square = u * u * u_weight + v * v * v_weight
+    return (square * second + first) * square + 1
 
 
 @formula
-def folded(position: Number, low: Number, high: Number, mirror: Number, period: Number, mirrors: bool) -> Number:
-    """The same pixels of a padded image, from `low` to one short of `high`."""
-    if mirrors:
-        position = mirrored(position, mirror, period)
+def repeated(position: Number, mirror: Number, period: Number, wraps: bool) -> Number:
+    """The position that shows the same, between a mirror and another half a period after it.
+
+    If the image `wraps` it has no mirrors, and `mirror` is its middle.
+    """
+    distance = position - mirror
+    distance = distance - round(distance / period) * period
+    return (distance if wraps else abs(distance)) + mirror
+
+
+@formula
+def folded(position: Number, low: Number, high: Number, mirror: Number, period: Number, way: Number) -> Number:
+    """The same pixels of a padded image, from `low` to one short of `high`.
+
+    `way` is the period as a scalar: 0 if the image does not repeat, and negative if it wraps.
+    """
+    if way != 0:
+        position = repeated(position, mirror, period, way < 0)
     return min(max(position, low), high - 1)
 
 

@@ -17,10 +17,9 @@ from ...cpu_kernels.warp_cells import RIM
 from ...cuda_kernels import resample, stencils, warp
 from ...cuda_kernels.tiles import IN_PARAMETERS
 from ..primitives.primitive import Region
-from ..primitives.resampling import Resample, check_filter_fits
+from ..primitives.resampling import Resample, check_filter_fits, resized_region
 from ..primitives.stencils import Blur, Sharpen, with_neighbours
-from ..primitives.warping import Warp, edge_rule, mapping_form, source_axis
-from .lower_moves import resized_region
+from ..primitives.warping import Warp, edge_rule, lens_form, mapping_form, source_axis
 from .lower_values import from_reals
 from .parameters import border_table, deferred, fill_words
 from .passes import Chain, lowers
@@ -29,10 +28,12 @@ _LARGEST_CACHED = 1 << 14
 
 
 @functools.lru_cache(maxsize=2048)
-def taps_table(kind: int, antialias: bool, rounding: int, dtype: DType, source: int, target: int) -> tuple[Any, ...]:
+def taps_table(
+    kind: int, antialias: bool, rounding: int, dtype: DType, source: int, target: int, step: float = 0.0
+) -> tuple[Any, ...]:
     """The entries of the kernels' `Taps`, their pitch and their bits. The CPU's own code computes them, in float64."""
     check_filter_fits(kind, source, target)
-    first, count, weights, bits = taps_on_host(kind, RADIUS[kind], antialias, rounding, source, target)
+    first, count, weights, bits = taps_on_host(kind, RADIUS[kind], antialias, rounding, source, target, step)
     item = np.dtype(np.int16 if dtype is UINT8 else dtype.name)
     entries = np.zeros(target, np.dtype([("span", np.int32, 2), ("weights", item, weights.shape[:1])], align=True))
     entries["span"], entries["weights"] = np.stack((first, count), 1), weights.T
@@ -41,7 +42,7 @@ def taps_table(kind: int, antialias: bool, rounding: int, dtype: DType, source: 
 
 def _taps(self: Resample, chain: Chain, source: int, target: int, start: int, skipped: int) -> tuple[int, ...]:
     compute = taps_table if source + target <= _LARGEST_CACHED else taps_table.__wrapped__
-    table = deferred(compute, self.kind, self.antialias, self.rounding, self.dtype, source, target)
+    table = deferred(compute, self.kind, self.antialias, self.rounding, self.dtype, source, target, self.step)
     entries, pitch, bits = chain.parameters.add_described(table)
     return entries + start * pitch, pitch, bits, skipped
 
@@ -91,9 +92,11 @@ def _sharpen(self: Sharpen, region: Region, chain: Chain) -> None:
 
 def _field(self: Warp, field: np.ndarray, region: Region, chain: Chain) -> tuple[int, ...]:
     (top, left, height, width), (columns, rows), size = region, self.centres, self.real.itemsize
-    origin = IN_PARAMETERS + chain.parameters.add(field[top : top + height, left : left + width].tobytes())
+    rows_differ = field.strides[0] != 0
+    part = field[top : top + (height if rows_differ else 1), left : left + width]
+    origin = IN_PARAMETERS + chain.parameters.add(part.tobytes())
     centres = (chain.parameters.add(axis.tobytes()) for axis in (columns.values[left:], rows.values[top:]))
-    return origin, 2 * size * width, 2 * size, size, *centres, size
+    return origin, 2 * size * width * rows_differ, 2 * size, size, *centres, size
 
 
 @lowers(
@@ -113,4 +116,6 @@ def _warp(self: Warp, region: Region, chain: Chain) -> None:
     how = kind, self.interpolation == "nearest", self.border != CONSTANT, add(fill_words(self.fill, self.channels))
     variant = self.dtype.itemsize == 8, real
     kernel = next(each for each in warp.warp if (each.variant.wide, each.variant.position) == variant)
-    chain.set_core(kernel, warp.Warp, *how, cubic, first_x, first_y, *axes, *matrix[6:], 1, *field)
+    chain.set_core(
+        kernel, warp.Warp, *how, cubic, first_x, first_y, *axes, *matrix[6:], 1, *field, *lens_form(self.mapping)
+    )

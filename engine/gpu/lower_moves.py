@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arithmetic.blocks import deep_channel
 from ...core.arithmetic.borders import CONSTANT, EDGE
-from ...core.geometry import resized_span, window_span
+from ...core.geometry import window_span
 from ...core.open_numbers import larger, smaller
 from ...core.pixels import Constants
 from ...cuda_kernels import pointwise, steps
@@ -17,7 +17,7 @@ from ..primitives.blocks import Blocks, cuts_blocks, source_region
 from ..primitives.gathering import Gather, gathered_region
 from ..primitives.paste import Paste
 from ..primitives.primitive import Region
-from ..primitives.resampling import Nearest, nearest_axes, nearest_indices
+from ..primitives.resampling import Nearest, nearest_axes, nearest_indices, resized_region
 from ..primitives.warping import Transpose
 from ..primitives.windows import PickChannels, Window
 from .parameters import border_indices, deferred, fill_words
@@ -74,12 +74,6 @@ def _pick_channels(self: PickChannels, region: Region, chain: Chain) -> None:
 def _transpose(self: Transpose, region: Region, chain: Chain) -> None:
     axes = chain.movable_view(BY_CHANNEL).axes
     axes[ROWS], axes[COLUMNS] = axes[COLUMNS], axes[ROWS]
-
-
-def resized_region(self: Any, region: Region, radius: float = 0.0) -> Region:
-    top, rows = resized_span(self.source.height, self.height, region[0], region[2], radius)
-    left, columns = resized_span(self.source.width, self.width, region[1], region[3], radius)
-    return top, left, rows, columns
 
 
 @lowers(Nearest, resized_region)

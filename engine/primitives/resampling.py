@@ -9,11 +9,12 @@ import numpy as np
 from ...core.arguments import MAX_SIDE
 from ...core.arithmetic import filters
 from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS
-from ...core.arithmetic.geometry import nearest_position
+from ...core.arithmetic.geometry import AS_OPENCV, AS_PILLOW, AS_TORCH, nearest_position
 from ...core.arithmetic.values import ROUND
 from ...core.containers import Container
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, real_dtype
 from ...core.geometry import resized_span
+from ...core.interpolation import CV_AREA, CV_CUBIC, CV_LANCZOS, CV_LINEAR, CV_NEAREST, OPENCV_FILTERS
 from ...core.open_numbers import single
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ...core.pixels import Constants, Pixels, check_fits_memory
@@ -34,16 +35,28 @@ _FILTERS = {
     "box": filters.BOX,
     "hamming": filters.HAMMING,
 }
+_OPENCV_KINDS = {
+    CV_LINEAR: filters.TRIANGLE,
+    CV_CUBIC: filters.CUBIC,
+    CV_AREA: filters.AREA,
+    CV_LANCZOS: filters.LANCZOS_4,
+}
 LARGE_NEAREST = 128  # torch has another routine for results whose sides add up to more, which rounds otherwise
 _taps_kernel = functools.cache(compute_taps.address)
 
 
 class Resample(Primitive):
-    """A separable filter, across and then down. `rounding` says whose arithmetic the weights follow."""
+    """A separable filter, across and then down. `rounding` says whose arithmetic the weights follow.
 
-    __slots__ = ("antialias", "kind", "rounding")
+    Outputs lie `step` source pixels apart. With 0, they span the source exactly.
+    """
 
-    def __init__(self, source: Pixels, height: int, width: int, kind: int, antialias: bool, rounding: int) -> None:
+    __slots__ = ("antialias", "kind", "rounding", "step")
+
+    def __init__(
+        self, source: Pixels, height: int, width: int, kind: int, antialias: bool, rounding: int, step: float = 0.0
+    ) -> None:
+        self.step = step
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
         self.height, self.width, self.kind, self.antialias, self.rounding = height, width, kind, antialias, rounding
 
@@ -51,14 +64,14 @@ class Resample(Primitive):
 class Nearest(Primitive):
     """A resize that copies pixels: the one under each output's centre if `centred`, else under its corner.
 
-    Where a centre lies between two pixels, rounding decides: Pillow's if `like_pillow`, else torch's.
+    Where a centre lies between two pixels, the rounding of `rule` decides. `step` is as in `Resample`.
     """
 
-    __slots__ = ("centred", "like_pillow")
+    __slots__ = ("centred", "rule", "step")
 
-    def __init__(self, source: Pixels, height: int, width: int, centred: bool, like_pillow: bool) -> None:
+    def __init__(self, source: Pixels, height: int, width: int, centred: bool, rule: int, step: float = 0.0) -> None:
         super().__init__(source)
-        self.height, self.width, self.centred, self.like_pillow = height, width, centred, like_pillow
+        self.height, self.width, self.centred, self.rule, self.step = height, width, centred, rule, step
 
 
 class WeighByAlpha(Primitive):
@@ -72,17 +85,28 @@ class WeighByAlpha(Primitive):
 
 
 def resampled(
-    pixels: Pixels, container: Container, height: int, width: int, interpolation: str, antialias: bool
+    pixels: Pixels,
+    container: Container,
+    height: int,
+    width: int,
+    interpolation: str,
+    antialias: bool,
+    step: float = 0.0,
 ) -> Pixels:
+    """Only OpenCV's filters take a `step`."""
     if not (0 < pixels.height <= MAX_SIDE and 0 < pixels.width <= MAX_SIDE) and pixels.channels and all(pixels.batch):
         raise ValueError(
             f"an image to resize needs 1 to {MAX_SIDE} pixels a side, got {pixels.height} x {pixels.width}"
         )
     mode, kind = container.mode, _FILTERS.get(interpolation)
+    if interpolation in OPENCV_FILTERS:
+        return _like_opencv(pixels, height, width, CV_NEAREST if mode in UNBLENDABLE_MODES else interpolation, step)
     if kind is None or mode in UNBLENDABLE_MODES or container.role is MASK:
         as_pillow = mode is not None and container.role is not MASK  # a mask is the same in every container
         centred = as_pillow or interpolation == "nearest-exact"
-        return Nearest(pixels, height, width, centred, like_pillow=as_pillow and mode in UNBLENDABLE_MODES)
+        return Nearest(
+            pixels, height, width, centred, AS_PILLOW if as_pillow and mode in UNBLENDABLE_MODES else AS_TORCH
+        )
     if (mode is not None or antialias) and Encoded in (type(pixels), type(pixels.source)):
         resize = functools.partial(resampled, container=container, interpolation=interpolation, antialias=True)
         if draft := drafted(pixels, height, width, resize):
@@ -90,6 +114,19 @@ def resampled(
     if mode in STRAIGHT_ALPHA_MODES:
         return WeighByAlpha(_filtered(WeighByAlpha(pixels, True), height, width, kind, True), False)
     return _filtered(pixels, height, width, kind, antialias or mode is not None)
+
+
+def _like_opencv(pixels: Pixels, height: int, width: int, interpolation: str, step: float) -> Pixels:
+    dtype, kind = pixels.dtype, _OPENCV_KINDS.get(interpolation)
+    if interpolation == CV_NEAREST:
+        return Nearest(pixels, height, width, False, AS_OPENCV, step)
+    if kind is None:
+        return Nearest(pixels, height, width, True, AS_PILLOW)
+    antialias = kind == filters.AREA and bool((height <= pixels.height) & (width <= pixels.width))
+    if dtype is UINT8 and kind in (filters.TRIANGLE, filters.AREA):
+        return Resample(pixels, height, width, kind, antialias, LIKE_INT16, step)
+    # The other filters overshoot, and OpenCV does not clip levels between the passes.
+    return cast(Resample(cast(pixels, real_dtype(dtype)), height, width, kind, antialias, EXACT, step), dtype, ROUND)
 
 
 def _filtered(pixels: Pixels, height: int, width: int, kind: int, antialias: bool) -> Pixels:
@@ -118,47 +155,56 @@ def check_filter_fits(kind: int, source: int, target: int) -> None:
     check_fits_memory(math.trunc(size), f"the filter from {source} to {target} pixels")
 
 
-def _axis(self: Resample, source: int, target: int, start: int, count: int) -> tuple[tuple[Any, ...], int]:
-    radius = RADIUS[self.kind]
+def resized_region(self: Resample | Nearest, region: Region, radius: float = 0.0) -> Region:
+    """What a filter of that radius reads for `region`."""
+    if self.step:
+        return 0, 0, self.source.height, self.source.width
+    top, rows = resized_span(self.source.height, self.height, region[0], region[2], radius)
+    left, columns = resized_span(self.source.width, self.width, region[1], region[3], radius)
+    return top, left, rows, columns
+
+
+def _axis(self: Resample, source: int, target: int, start: int, skipped: int) -> tuple[Any, ...]:
     if source + target > 1 << 24:
         check_filter_fits(self.kind, source, target)
-    skipped, length = resized_span(source, target, start, count, radius)
-    return (self.kind, radius, self.antialias, self.rounding, source, target, start, skipped), length
+    return self.kind, RADIUS[self.kind], self.antialias, self.rounding, source, target, self.step, start, skipped
 
 
 @lowers(Resample)
 def _resample(self: Resample, region: Region, stages: Stages) -> Region:
-    top, left, height, width = region
-    down, rows = _axis(self, self.source.height, self.height, top, height)
-    across, columns = _axis(self, self.source.width, self.width, left, width)
+    (top, left, height, width), read = region, resized_region(self, region, RADIUS[self.kind])
+    down = _axis(self, self.source.height, self.height, top, read[0])
+    across = _axis(self, self.source.width, self.width, left, read[1])
     pack = resample_bytes[()] if self.dtype is UINT8 else resample_floats[self.dtype.name,]
     stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across))
-    return down[-1], across[-1], rows, columns
+    return read
 
 
 def nearest_axis(self: Nearest, source: int, target: int, start: int, skipped: int) -> tuple[Any, ...]:
     """The fields of a `NearestAxis`, for the outputs from `start` on."""
+    if self.rule == AS_OPENCV:
+        return self.step or 1 / (target / source), start, 0, self.rule, skipped
     offset, large = 0.5 * self.centred, self.height + self.width > LARGE_NEAREST
-    precise = self.like_pillow or (self.dtype is FLOAT64 and large)
+    precise = self.rule == AS_PILLOW or (self.dtype is FLOAT64 and large)
     scale = source / target if precise else single(single(source) / single(target))
-    return scale, start + offset, offset * large, self.like_pillow, skipped
+    return scale, start + offset, offset * large, self.rule, skipped
 
 
 def nearest_axes(self: Nearest, region: Region) -> tuple[tuple[Any, ...], tuple[Any, ...], Region]:
     """For the rows and the columns: the fields of a `NearestAxis`. Then the region that is read."""
-    top, left, height, width = region
-    source_top, rows = resized_span(self.source.height, self.height, top, height, 0)
-    source_left, columns = resized_span(self.source.width, self.width, left, width, 0)
-    down = nearest_axis(self, self.source.height, self.height, top, source_top)
-    across = nearest_axis(self, self.source.width, self.width, left, source_left)
-    return down, across, (source_top, source_left, rows, columns)
+    read = resized_region(self, region)
+    down = nearest_axis(self, self.source.height, self.height, region[0], read[0])
+    across = nearest_axis(self, self.source.width, self.width, region[1], read[1])
+    return down, across, read
 
 
 @functools.lru_cache(maxsize=1024)
 def nearest_indices(axis: tuple[Any, ...], count: int, size: int) -> np.ndarray:
     """The source pixel of each output along a `nearest_axis`, for back ends that take a table."""
-    scale, offset, detour, summed, skipped = axis
-    if summed:
+    scale, offset, detour, rule, skipped = axis
+    if rule == AS_OPENCV:
+        positions = scale * (np.arange(count) + offset)
+    elif rule == AS_PILLOW:
         positions = np.cumsum([scale * 0.5] + [scale] * (int(offset) + count - 1))[int(offset) :]
     else:
         positions = nearest_position(np.arange(count), scale, offset, detour)

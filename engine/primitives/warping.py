@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
+from ...core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC, WRAP
 from ...core.arithmetic.values import ROUND, premultiplied
-from ...core.arithmetic.warps import AFFINE, DISPLACED, PERSPECTIVE
+from ...core.arithmetic.warps import AFFINE, DISPLACED, LENS, PERSPECTIVE
 from ...core.containers import Container
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType, real_dtype
+from ...core.interpolation import CV_CUBIC, CV_LINEAR, CV_NEAREST
 from ...core.open_numbers import clamped, larger, settled
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ...core.pixels import Constants, Pixels, address_of, check_fits_memory
 from ...core.roles import MASK
-from ...core.warps import Affine, Displacement, Mapping, Perspective
+from ...core.warps import Affine, Displacement, Grid, Lens, Mapping, Perspective
 from ...cpu_kernels import strided, warp
 from ...cpu_kernels.target import REGISTER
 from ...cpu_kernels.transpose import transpose
@@ -33,14 +34,20 @@ _LONGEST_IN_FLOAT32 = 1 << 18
 """On a longer side, float32 would be off by a noticeable part of a pixel."""
 HARD_BILINEAR = "hard-bilinear"
 """Bilinear as Pillow has it: the image stops at its edge, and is not blended with the fill."""
+_OPENCV_FILTERS = {CV_NEAREST: "nearest", CV_LINEAR: "bilinear", CV_CUBIC: CV_CUBIC}
 _MOST_CELLS = 2**31 - 1
 _PILLOW_CUBIC, _TORCH_CUBIC = -1.0, -0.75
 
 
 class Warp(Primitive):
-    """The source, sampled where `mapping` says. Positions are computed in the dtype `real`."""
+    """The source, sampled where `mapping` says. Positions are computed in the dtype `real`.
+
+    A displacement is added to `centres`, the places of the columns and the rows, from -1 to 1. So a `Grid` is kept as
+    a displacement of zero with centres of its own.
+    """
 
     __slots__ = ("border", "centres", "fill", "interpolation", "mapping", "real")
+    centres: tuple[Constants, ...]
 
     def __init__(
         self, source: Pixels, mapping: Mapping, interpolation: str, border: int, fill: Constants, real: DType
@@ -50,6 +57,11 @@ class Warp(Primitive):
         self.interpolation, self.border, self.fill, self.real = interpolation, border, fill, real
         if type(mapping) is Displacement:
             self.centres = _centres(self.width, real), _centres(self.height, real)
+        elif isinstance(mapping, Grid):
+            axes = (mapping.columns, source.width), (mapping.rows, source.height)
+            self.centres = tuple(Constants(((2 * places + 1.0) / size - 1).astype(real.numpy)) for places, size in axes)
+            zeros = np.broadcast_to(np.zeros((self.width, 2), real.numpy), (self.height, self.width, 2))
+            self.mapping = Displacement(zeros, self.height, self.width)
 
 
 class Transpose(Primitive):
@@ -73,17 +85,16 @@ def warped(
     dtype, mode = pixels.dtype, container.mode
     if not (pixels.height and pixels.width):
         return Window(pixels, 0, 0, mapping.height, mapping.width, 1, 1, CONSTANT, fill)
-    if mode in UNBLENDABLE_MODES or container.role is MASK:
+    if mode in UNBLENDABLE_MODES or (container.role is MASK and interpolation not in _OPENCV_FILTERS):
         interpolation = "nearest"
+    interpolation = _OPENCV_FILTERS.get(interpolation, interpolation)
     sides = pixels.height, pixels.width, mapping.height, mapping.width
     real = FLOAT64 if dtype is FLOAT64 or any(side > _LONGEST_IN_FLOAT32 for side in sides) else FLOAT32
     working = dtype
     if interpolation != "nearest" and dtype is not UINT8:
         working = real_dtype(dtype)
-    (
-        _kernels(working, real, interpolation == "bicubic"),
-        transpose[dtype.bits,],
-    )  # now, so that no later draw has to compile them
+    # Load the kernels now, so that no later draw has to compile them.
+    _kernels(working, real, interpolation in ("bicubic", CV_CUBIC)), transpose[dtype.bits,]
     if type(mapping) is Displacement:
         mapping = mapping._replace(field=_readable(mapping.field, real))
     elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels, interpolation == "nearest")):
@@ -181,6 +192,8 @@ def source_axis(size: int, start: int, count: int, border: int, reach: float) ->
     """The fields of a `SourceAxis` after its form."""
     if border == CONSTANT:
         return size / 2, start - reach, start + count - 1 + (reach or 1), 0, 0
+    if border == WRAP:
+        return size / 2, -1, size + 1, (size - 1) / 2, -size
     mirror, period = (0, 2 * size - 2) if border == REFLECT else (-0.5, 2 * size if border == SYMMETRIC else 0)
     return size / 2, -1, size + 1, mirror, period
 
@@ -197,8 +210,20 @@ def mapping_form(self: Warp, region: Region) -> tuple[int, tuple[float, ...], fl
     top, left, mapping = region[0], region[1], self.mapping
     if isinstance(mapping, Perspective):
         return PERSPECTIVE, mapping.coefficients, left + 0.5, top + 0.5
+    if isinstance(mapping, Lens):
+        x, y = left + (1 - self.width) / 2 - mapping.centre, top + (1 - self.height) / 2 - mapping.centre
+        return LENS, (1, 0, 0, 0, 1, 0, 0, 0), x, y
     kind, matrix = (AFFINE, (*mapping.matrix, 0, 0)) if isinstance(mapping, Affine) else (DISPLACED, (0,) * 8)
     return kind, matrix, left + (1 - self.width) / 2, top + (1 - self.height) / 2
+
+
+def lens_form(mapping: Mapping) -> tuple[float, ...]:
+    """The fields of the kernels' `Lens`, for positions that run from -1 to 1."""
+    if not isinstance(mapping, Lens):
+        return (0,) * 6
+    u, v = mapping.width / 2 / mapping.units[0], mapping.height / 2 / mapping.units[1]
+    shift = 2 * mapping.source_centre
+    return u * u, v * v, *mapping.strengths, shift / mapping.width, shift / mapping.height
 
 
 def edge_rule(self: Warp, displaced: bool) -> tuple[int, float, float]:
@@ -207,8 +232,8 @@ def edge_rule(self: Warp, displaced: bool) -> tuple[int, float, float]:
     Pillow's bicubic stops hard at the edge.
     """
     border = self.border
-    if self.interpolation == "bicubic":
-        if displaced:
+    if self.interpolation in ("bicubic", CV_CUBIC):
+        if displaced or self.interpolation == CV_CUBIC or isinstance(self.mapping, Lens):
             return border, _TORCH_CUBIC, 2.0
         return EDGE if border == CONSTANT else border, _PILLOW_CUBIC, 0.5
     if self.interpolation == HARD_BILINEAR and border == CONSTANT:
@@ -232,7 +257,8 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
     kind, matrix, first_x, first_y = mapping_form(self, region)
     rim, cubic, reach = edge_rule(self, kind == DISPLACED)
     field = _field(self, mapping.field, top, left) if isinstance(mapping, Displacement) else (0,) * 5
-    if isinstance(mapping, Affine) and border == CONSTANT and height * width < self.height * self.width:
+    whole = larger(self.height * self.width, rows * columns)
+    if isinstance(mapping, Affine) and border == CONSTANT and height * width < whole:
         between = _in_pixels(mapping, source)
         source_left, columns = _span(self, region, between[:3], columns)
         source_top, rows = _span(self, region, between[3:], rows)
@@ -256,7 +282,8 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
             *source_axis(source.width, source_left, columns, border, reach),
             *matrix[3:6],
             *source_axis(source.height, source_top, rows, border, reach),
-            *(*matrix[6:], 1, *field, cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
+            *(*matrix[6:], 1, *field, *lens_form(mapping)),
+            *(cell_pitch, (RIM - source_top) * cell_pitch + RIM - source_left),
             *(locate_row, cubic, *addresses),
         )
     )

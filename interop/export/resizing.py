@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from ...core.arithmetic import filters
+from ...core.arithmetic.geometry import AS_OPENCV
 from ...core.dtypes import FLOAT32, FLOAT64, INT64, UINT8, real_dtype
-from ...core.symbols import larger, same
+from ...core.symbols import NotExportable, larger, same
 from ...engine.primitives.resampling import LARGE_NEAREST, Nearest, Resample, nearest_axis, nearest_indices
 from .geometry import counted, is_fixed
 from .writer import Arithmetic, Writer, writes
@@ -47,6 +48,8 @@ def _weights(out: Writer, kind: int, source: Any, target: Any) -> str:
 
 @writes(Resample)
 def _resample(out: Writer, self: Resample) -> str:
+    if self.step or self.kind in (filters.AREA, filters.LANCZOS_4):
+        raise NotExportable("resizes with one of OpenCV's filters, and ONNX has none like that one")
     name, source, has_resize = out.image(self.source), self.source, self.kind in (filters.TRIANGLE, filters.CUBIC)
     node = Arithmetic(out, FLOAT32 if has_resize else real_dtype(self.dtype))  # onnxruntime resizes no float64
     if self.kind == filters.CUBIC and any(each.op_type == "Transpose" for each in out.nodes):
@@ -75,6 +78,8 @@ def _nearest_indices(out: Writer, self: Nearest, source: Any, target: Any) -> st
     offset, total = 0.5 * self.centred, self.height + self.width
     if is_fixed(source, target, total):
         return out.integers(nearest_indices(nearest_axis(self, source, target, 0, 0), target, source).tolist())
+    if self.rule == AS_OPENCV:
+        raise NotExportable("resizes an image of a free size by OpenCV's nearest pixels; give the spec a fixed size")
     large = out.node("Greater", out.number(total, INT64), out.constant(LARGE_NEAREST, INT64))
     detour = out.node("Where", large, out.constant(offset, FLOAT64), out.constant(0, FLOAT64))
     scale = out.cast(out.node("Div", out.number(source, FLOAT32), out.number(target, FLOAT32)), FLOAT32, FLOAT64)
@@ -92,6 +97,6 @@ def _nearest_indices(out: Writer, self: Nearest, source: Any, target: Any) -> st
 def _nearest(out: Writer, self: Nearest) -> str:
     name = out.image(self.source)
     for axis, source, target in (2, self.source.height, self.height), (3, self.source.width, self.width):
-        if not same(source, target):
+        if self.step or not same(source, target):
             name = out.node("Gather", name, _nearest_indices(out, self, source, target), axis=axis)
     return name

@@ -1,5 +1,7 @@
 """The ONNX forms of the primitives of a warp. Where each pixel comes from is a constant of the model."""
 
+import copy
+
 import numpy as np
 
 from ...core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
@@ -8,7 +10,7 @@ from ...core.containers import open_array
 from ...core.dtypes import FLOAT32, INT32, UINT8
 from ...core.pixels import Constants
 from ...core.symbols import NotExportable
-from ...core.warps import Displacement
+from ...core.warps import Displacement, Lens, source_places
 from ...engine.evaluation import in_memory
 from ...engine.primitives.warping import Transpose, Warp, mapping_form
 from ...engine.primitives.windows import Window
@@ -29,7 +31,9 @@ def _picked(out: Writer, self: Warp) -> str:
     height, width = self.source.height, self.source.width
     indices = open_array(np.arange(height * width, dtype=np.int32).reshape(height, width), None)
     outside = Constants(INT32.array([height * width]))
-    picks = in_memory(Warp(indices, self.mapping, "nearest", self.border, outside, self.real)).value[0].numpy()
+    warp = copy.copy(self)
+    warp.source, warp.dtype, warp.batch, warp.channels, warp.fill = indices, INT32, (), 1, outside
+    picks = in_memory(warp).value[0].numpy()
     padded = out.image(Window(self.source, 0, 0, height + 1, width, 1, 1, CONSTANT, self.fill))
     return out.node("Gather", out.node("Reshape", padded, out.integers([0, 0, -1])), out.constant(picks, INT32), axis=2)
 
@@ -40,13 +44,17 @@ def _grid(self: Warp) -> np.ndarray:
     x, y = np.meshgrid(left + np.arange(self.width), top + np.arange(self.height))
     halves = np.array([self.source.width, self.source.height]) / 2
     if isinstance(self.mapping, Displacement):
-        return np.stack([x, y], -1) / halves + self.mapping.field
+        return np.stack(np.meshgrid(*(axis.values for axis in self.centres)), -1, dtype=float) + self.mapping.field
+    if isinstance(self.mapping, Lens):
+        return (np.stack(source_places(self.mapping), -1, dtype=float) + 0.5) / halves - 1
     with np.errstate(all="ignore"):  # a pixel on the horizon
         places = np.stack([a * x + b * y + c, d * x + e * y + f], -1) / (g * x + h * y + 1)[..., None]
     return places / halves - (kind == PERSPECTIVE)
 
 
 def _blended(out: Writer, self: Warp) -> str:
+    if self.border not in _PADDING_MODES:
+        raise NotExportable("warps with a border that wraps around, and ONNX has none like that one")
     grid, sides = _grid(self), np.array([self.source.width, self.source.height])
     if self.border == REFLECT:  # the mirrors stand at the centres of the outer pixels
         grid = grid * sides / np.maximum(sides - 1, 1)
