@@ -7,11 +7,12 @@ import numpy as np
 
 from ..core.arithmetic import colour, where
 from ..core.arithmetic.colour import TO_LEVELS, TO_UNIT
+from .reals import as_items, load_reals
 from .stage import Stage, fetch_ahead, in_place_stage, pull
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.gathers import any_lane
-from .toolchain.instructions import levels, upper_product
+from .toolchain.instructions import upper_product
 from .toolchain.pointers import Pointer, address_of, load, store
 from .toolchain.records import STATIC
 from .toolchain.vectors import Vector, convert, join, part, splat, view
@@ -33,19 +34,13 @@ class FloatMix(Mix):
 
 
 @inline
-def load_levels(line: Pointer, x: int) -> Vector:
-    return convert(load(line, x, REGISTER), np.float32)
-
-
-@inline
 def as_levels(values: Vector) -> Vector:
     """Truncated and clipped. The values must fit an int32."""
-    whole = convert(values, np.int32)
-    return levels(part(whole, 0, 4), part(whole, 1, 4), part(whole, 2, 4), part(whole, 3, 4))
+    return as_items(values, np.uint8)
 
 
 @inline
-def _store_three(line: Pointer, x: int, pitch: int, samples: tuple[Vector, Vector, Vector]) -> None:
+def store_three(line: Pointer, x: int, pitch: int, samples: tuple[Vector, Vector, Vector]) -> None:
     store(line, x, samples[0])
     store(line, x + pitch, samples[1])
     store(line, x + 2 * pitch, samples[2])
@@ -58,9 +53,9 @@ def grey_levels(self: Mix, y: int, count: int) -> int:
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
             grey = as_levels(
-                colour.luma(load_levels(line, x), load_levels(line, x + pitch), load_levels(line, x + 2 * pitch))
+                colour.luma(load_reals(line, x), load_reals(line, x + pitch), load_reals(line, x + 2 * pitch))
             )
-            _store_three(line, x, pitch, (grey, grey, grey))
+            store_three(line, x, pitch, (grey, grey, grey))
     return address_of(rows)
 
 
@@ -70,7 +65,7 @@ def saturate_levels(self: Mix, y: int, count: int) -> int:
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
-            red, green, blue = load_levels(line, x), load_levels(line, x + pitch), load_levels(line, x + 2 * pitch)
+            red, green, blue = load_reals(line, x), load_reals(line, x + pitch), load_reals(line, x + 2 * pitch)
             grey = math.floor(colour.luma(red, green, blue))
             store(line, x, as_levels(colour.blended(red, grey, ratio)))
             store(line, x + pitch, as_levels(colour.blended(green, grey, ratio)))
@@ -142,7 +137,7 @@ def turn_hue_levels(self: Mix, y: int, count: int) -> int:
             level, sector, doubtful = _turned_in_integers(high, middle, low, anchor, sixths)
             if doubtful:
                 level, sector = _turned_in_floats(high, middle, low, anchor, turn)
-            _store_three(line, x, pitch, colour.placed(high, level, low, view(sector, np.int8)))
+            store_three(line, x, pitch, colour.placed(high, level, low, view(sector, np.int8)))
     return address_of(rows)
 
 
@@ -159,7 +154,7 @@ def grey_floats(self: FloatMix, y: int, count: int) -> int:
         for x in range(0, self.width, self.lanes):
             red, green, blue = _load_three(self, line, x, pitch)
             grey = colour.luma(red, green, blue)
-            _store_three(line, x, pitch, (grey, grey, grey))
+            store_three(line, x, pitch, (grey, grey, grey))
     return address_of(rows)
 
 
@@ -187,5 +182,5 @@ def turn_hue_floats(self: FloatMix, y: int, count: int) -> int:
         for x in range(0, self.width, self.lanes):
             red, green, blue = _load_three(self, line, x, pitch)
             zero = splat(0, self.item, self.lanes)
-            _store_three(line, x, pitch, colour.hue_turned(red, green, blue, turn, zero, False))
+            store_three(line, x, pitch, colour.hue_turned(red, green, blue, turn, zero, False))
     return address_of(rows)

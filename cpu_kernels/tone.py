@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic import colour
-from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, GAMMA, POSTERIZE, SOLARIZE, STRETCH
+from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, FITTED_LINE, GAMMA, LINE, POSTERIZE, SOLARIZE, STRETCH
+from ..core.arithmetic.moments import on_line
 from ..core.arithmetic.power import power, sign_of_negative_power, without_negatives
-from .colour import as_levels, load_levels
+from .colour import as_levels
+from .reals import load_reals
 from .stage import Stage, allocate, image_name, in_place_stage, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
 from .target import LANES, REGISTER
@@ -31,7 +33,7 @@ class Tone(Stage):
     curves: Float64s
     """The kind and the two parameters of each curve in turn."""
     lookup: Float64s
-    """For `LOOK_UP`, a table for each colour."""
+    """For `LOOK_UP`, a table for each colour. For `LINE`, the centre, gain and offset of each, and a spare."""
 
 
 class Tables(Tone):
@@ -51,7 +53,9 @@ class Bits(Stage):
 @inline
 def _numbers_for(self: Tone, channel: int) -> Pointer:
     """What the first curve needs besides its parameters."""
-    return (measuring_at(self.source).statistics if self.curves[0] >= CONTRAST else self.lookup) + LEVELS * channel
+    if self.curves[0] >= CONTRAST:
+        return measuring_at(self.source).statistics + LEVELS * channel
+    return self.lookup + (4 if self.curves[0] == LINE else LEVELS) * channel
 
 
 @inline
@@ -88,6 +92,10 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, le
         mean = splat(numbers[0], self.item, self.lanes)
         for x in range(0, length, self.lanes):
             store(line, x, colour.clipped(colour.blended(load(line, x, self.lanes), mean, first), white))
+    elif kind == LINE or kind == FITTED_LINE:
+        centre, gain, offset = numbers[0], numbers[1], numbers[2]
+        for x in range(0, length, self.lanes):
+            store(line, x, on_line(load(line, x, self.lanes), centre, gain, offset, first, second))
     elif kind == STRETCH:
         flat = numbers[0] == numbers[1]
         low, high = splat(numbers[0], self.item, self.lanes), splat(numbers[1], self.item, self.lanes)
@@ -170,7 +178,7 @@ def blend_levels(self: Tone, y: int, count: int) -> int:
         for c in range(self.colours):
             line = rows + (r * self.channels + c) * self.pitch
             for x in range(0, self.width, REGISTER):
-                store(line, x, as_levels(colour.blended(load_levels(line, x), other, ratio)))
+                store(line, x, as_levels(colour.blended(load_reals(line, x), other, ratio)))
     return address_of(rows)
 
 

@@ -21,6 +21,7 @@ from ..core.arithmetic.colour import (
 )
 from ..core.arithmetic.elementwise import DIVIDE, combined
 from ..core.arithmetic.mixing import clamped, noisy, weighted
+from ..core.arithmetic.moments import on_line
 from ..core.arithmetic.power import power
 from ..core.arithmetic.values import bfloat16_bits, premultiplied, rescaled, unpremultiplied
 from .tiles import Pass, Spot, Tile, View, own_spot, resolved
@@ -52,8 +53,8 @@ from .transfers import as_reals, read, write
 END, SCALE, TO_REAL, TO_HALF, FROM_HALF, TO_BFLOAT16, TO_INTEGER, SHIFT, NONZERO = range(9)
 """In the wide variant, the "half" of `TO_HALF` and `FROM_HALF` is float32."""
 BITS, PICK, PREMULTIPLY, UNPREMULTIPLY, FILL, LOOK_UP = range(9, 15)
-MULTIPLY, CLIP, CONTRAST, STRETCH, POSTERIZE, SOLARIZE, POWER, GREY, SATURATE, HUE = range(15, 25)
-PASTE, WEIGHTED_SUM, NOISE, ARITHMETIC = range(25, 29)
+MULTIPLY, CLIP, CONTRAST, STRETCH, POSTERIZE, SOLARIZE, POWER, LINE, GREY, SATURATE, HUE = range(15, 26)
+PASTE, WEIGHTED_SUM, NOISE, ARITHMETIC = range(26, 30)
 STATISTICS = 4
 """The reals that describe a channel: the mean luma, its lowest sample, its highest, and one to align them."""
 
@@ -265,6 +266,8 @@ def curved(launch: Launch, kind: int, step: Colour, spot: Spot, reals: Lanes) ->
     if kind == CONTRAST:
         return clipped(shares_of(reals, load(GLOBAL, table, REAL, REAL), step.first, step.second), step.white)
     low, high = load(GLOBAL, table + WORD_SIZE, REAL, REAL), load(GLOBAL, table + 2 * WORD_SIZE, REAL, REAL)
+    if kind == LINE:  # the table has a centre, a gain and an offset
+        return on_line(reals, load(GLOBAL, table, REAL, REAL), low, high, step.first, step.second)
     return clipped(where(low == high, reals, stretched(reals, low, high, step.white)), step.white)
 
 

@@ -6,7 +6,15 @@ Each takes a PIL image, a tensor or a NumPy array, and the keywords `layout` and
 from ..core.interpolation import InterpolationMode
 from . import per_type
 from .blocks import depth_to_space, space_to_depth
-from .colour import adjust_contrast, adjust_hue, adjust_saturation, grayscale_to_rgb, permute_channels, rgb_to_grayscale
+from .colour import (
+    adjust_contrast,
+    adjust_hue,
+    adjust_saturation,
+    grayscale_to_rgb,
+    permute_channels,
+    rgb_to_grayscale,
+    select_channels,
+)
 from .conversion import pil_to_tensor, to_image, to_pil_image, to_tensor
 from .coordinates import (
     clamp_bounding_boxes,
@@ -19,6 +27,7 @@ from .degradation import gaussian_noise, jpeg
 from .dispatch import is_pure_tensor, register_kernel
 from .erasing import erase
 from .filters import adjust_sharpness, gaussian_blur
+from .hsv import shift_hsv
 from .multi_crop import five_crop, ten_crop
 from .patches import patchify, resize_to_budget, tile
 from .per_type import *  # noqa: F403
@@ -85,6 +94,8 @@ __all__ = [
     "rotate",
     "sanitize_bounding_boxes",
     "sanitize_keypoints",
+    "select_channels",
+    "shift_hsv",
     "slice",
     "solarize",
     "space_to_depth",

@@ -5,12 +5,24 @@ from typing import Any
 
 from ..core import arguments
 from ..core.arithmetic.colour import CONTRAST
+from ..core.arithmetic.moments import ADD_MEAN, ALL_CHANNELS
+from ..core.open_numbers import smaller
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
-from ..engine.primitives.colour import GREY, HUE, SATURATION, mixed, toned
+from ..engine.primitives.colour import GREY, HUE, SATURATION, Fit, mixed, on_lines, toned
 from ..engine.primitives.windows import picked_channels
-from .modes import check_colours, grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
+from .modes import (
+    check_colours,
+    grey_or_rgb,
+    in_mode,
+    with_colours_changed,
+    with_each_colour_changed,
+    with_other_channels,
+)
 from .tone import OutOfRange
+
+MOST_GAIN = 1e6
+"""Times any level, it fits an int32."""
 
 
 def check_grey_or_rgb(name: str, colours: int) -> None:
@@ -19,8 +31,10 @@ def check_grey_or_rgb(name: str, colours: int) -> None:
 
 
 def _contrasted(pixels: Pixels, colours: int, factor: float) -> Pixels:
-    check_grey_or_rgb("adjust_contrast", colours)
-    return toned(pixels, colours, CONTRAST, factor)
+    if colours in (1, 3):
+        return toned(pixels, colours, CONTRAST, factor)
+    factor = smaller(factor, MOST_GAIN)
+    return on_lines(pixels, colours, Fit(ALL_CHANNELS, ADD_MEAN, factor, 1 - factor), (0, pixels.dtype.white))
 
 
 def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: float = 0.0) -> Pixels:
@@ -31,6 +45,8 @@ def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: float = 0
 @adjust_input
 def adjust_contrast(inpt: Any, contrast_factor: float) -> Any:
     """Scale the distance from each image's mean grey: 0 gives that grey, and 1 the same image.
+
+    With other than three channels, the grey is the mean of them all.
 
     >>> F.adjust_contrast(np.array([[100, 140]], np.uint8), 2)
     array([[ 80, 160]], dtype=uint8)
@@ -108,6 +124,12 @@ def grayscale_to_rgb(inpt: Any) -> Any:
     return inpt._with(picked_channels(pixels, (0, 0, 0))) if pixels.channels == 1 else inpt
 
 
+def _picks(name: str, channels: Sequence[int], count: int) -> tuple[int, ...]:
+    if not arguments.is_sequence(channels):
+        raise TypeError(f"{name} must be a sequence of channel numbers, got {channels!r}")
+    return tuple([arguments.integer(name, pick, -count, count - 1) % count for pick in channels])
+
+
 @adjust_input
 def permute_channels(inpt: Any, permutation: Sequence[int]) -> Any:
     """Channel i of the result is channel `permutation[i]`.
@@ -116,9 +138,24 @@ def permute_channels(inpt: Any, permutation: Sequence[int]) -> Any:
     (3, 1, 2)
     """
     count = inpt.pixels.channels
-    if not arguments.is_sequence(permutation):
-        raise TypeError(f"permutation must be a sequence of channel numbers, got {permutation!r}")
-    if len(permutation) != count:
+    if arguments.is_sequence(permutation) and len(permutation) != count:
         raise ValueError(f"permutation must have an entry for each of the {count} channels, got {permutation!r}")
-    picks = tuple([arguments.integer("permutation", pick, -count, count - 1) % count for pick in permutation])
-    return inpt._with(picked_channels(inpt.pixels, picks))._copied()
+    return inpt._with(picked_channels(inpt.pixels, _picks("permutation", permutation, count)))._copied()
+
+
+def checked_channels(channels: Any) -> list[int]:
+    given = channels if arguments.is_sequence(channels) else [channels]
+    if not 0 < len(given) <= arguments.MOST_REPEATS:
+        raise ValueError(f"channels must name from 1 to {arguments.MOST_REPEATS} channels, got {len(given)}")
+    return [arguments.integer("channels", each) for each in given]
+
+
+@adjust_input
+def select_channels(inpt: Any, channels: int | Sequence[int]) -> Any:
+    """Those channels, in that order. They may repeat. A PIL image gets the usual mode for their number.
+
+    >>> F.select_channels(torch.arange(13).view(13, 1, 1), [3, 2, 1]).flatten()
+    tensor([3, 2, 1])
+    """
+    picks = _picks("channels", checked_channels(channels), inpt.pixels.channels)
+    return with_other_channels(inpt, picked_channels(inpt.pixels, picks))._copied()

@@ -10,7 +10,7 @@ import torch
 
 from ..core import arguments
 from ..core.containers import ArrayContainer, open_array, open_tensor
-from ..core.dtypes import FLOAT32, FLOAT64, INT32, UINT8
+from ..core.dtypes import BOOL, INT32, INT64, UINT8, real_dtype
 from ..core.layouts import layout_for
 from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
 from ..core.pixels import device_of, lengths_of
@@ -38,9 +38,9 @@ def _described(image: TaggedArray) -> str:
 def gaussian_noise(
     inpt: Any, mean: float = 0.0, sigma: float = 0.1, clip: bool = True, *, generator: torch.Generator | None = None
 ) -> Any:
-    """Add normal noise to a uint8 or float image. `mean` and `sigma` are on the scale where white is 1.
+    """Add normal noise. `mean` and `sigma` are on the scale where white is 1.
 
-    Without `clip`, floats may leave [0, 1] and levels wrap around. A PIL image keeps its alpha.
+    Without `clip`, floats may leave [0, 1] and integers wrap around. A PIL image keeps its alpha.
 
     >>> F.gaussian_noise(np.array([[0, 250]], np.uint8), mean=0.1, sigma=0.0)
     array([[ 25, 255]], dtype=uint8)
@@ -48,16 +48,18 @@ def gaussian_noise(
     mean, sigma = arguments.number("mean", mean), arguments.number("sigma", sigma, 0)
     arguments.generator(generator)
     pixels, container, clip = inpt.pixels, inpt.container, arguments.flag("clip", clip)
-    dtype, levels = pixels.dtype, pixels.dtype is UINT8
-    if not (levels or dtype.is_float) or container.role is MASK or container.mode in UNBLENDABLE_MODES:
-        raise ValueError(f"gaussian_noise needs an image of uint8 or float intensities, got {_described(inpt)}")
-    working, white = FLOAT64 if dtype is FLOAT64 else FLOAT32, dtype.white
+    dtype, levels = pixels.dtype, pixels.dtype.is_integer
+    if dtype is BOOL or container.role is MASK or container.mode in UNBLENDABLE_MODES:
+        raise ValueError(f"gaussian_noise needs an image of intensities, got {_described(inpt)}")
+    working, white = real_dtype(dtype), dtype.white
     shape = lengths_of(pixels)
     noise = torch.randn(shape, dtype=torch.float32 if levels else dtype.torch, device="cpu", generator=generator)
     bounds = (0, white) if clip else (-math.inf, math.inf)
     colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
     pixels = AddNoise(cast(pixels, working), drawn, colours, mean * white, sigma * white, levels, bounds)
-    return TaggedArray(cast(cast(pixels, INT32) if levels and not clip else pixels, dtype), container)
+    return TaggedArray(
+        cast(cast(pixels, INT32 if dtype.itemsize < 4 else INT64) if levels and not clip else pixels, dtype), container
+    )
 
 
 def checked_quality(quality: Any) -> int:

@@ -8,7 +8,7 @@ from .. import functional as F
 from ..core import arguments
 from ..core.open_numbers import settled
 from ..engine.border import adjust_input
-from ..functional.colour import checked_output_channels, greyed
+from ..functional.colour import MOST_GAIN, checked_channels, checked_output_channels, greyed
 from ..functional.modes import has_alpha
 from ..functional.tone import checked_bits
 from ..pipeline import draws
@@ -19,6 +19,7 @@ from .ranges import first_range
 Range = tuple[float, float]
 _FACTORS = "brightness_factor", "contrast_factor", "saturation_factor", "hue_factor"
 _ADJUSTMENTS = F.adjust_brightness, F.adjust_contrast, F.adjust_saturation, F.adjust_hue
+_HSV_AMOUNTS = "hue_shift", "sat_shift", "val_shift", "sat_gain", "val_gain"
 _LARGEST_FACTOR = 3e38  # they are drawn as float32
 
 
@@ -132,6 +133,64 @@ class RandomPhotometricDistort(Transform):
     def transform(self, inpt: Any, params: Params) -> Any:
         inpt = _adjusted(inpt, params, (0, 1, 2, 3) if params["contrast_before"] else (0, 2, 3, 1))
         return inpt if params["channel_permutation"] is None else _shuffled(inpt, params["channel_permutation"])
+
+
+def _around(name: str, value: Any, centre: float, lowest: float) -> Range:
+    """A range as it is, or one that reaches `value` to both sides of `centre`."""
+    if not arguments.is_sequence(value):
+        reach = arguments.number(name, value, 0, MOST_GAIN - centre)
+        value = max(centre - reach, lowest), centre + reach
+    return arguments.number_range(name, value, lowest, MOST_GAIN)
+
+
+class RandomShiftHSV(RandomlyApplied):
+    """With probability `p`, change hue, saturation and value by random amounts: see `functional.shift_hsv`.
+
+    Each argument is a range (low, high), or a number: how far a shift may be from 0, or a gain from 1.
+
+    >>> T.RandomShiftHSV(hue_shift=(60, 60), p=1)(PIL.Image.new("RGB", (1, 1), "red")).getpixel((0, 0))
+    (0, 255, 0)
+    """
+
+    __module__ = "pixmill.transforms"
+
+    def __init__(
+        self,
+        hue_shift: float | Sequence[float] = 0.0,
+        sat_shift: float | Sequence[float] = 0.0,
+        val_shift: float | Sequence[float] = 0.0,
+        sat_gain: float | Sequence[float] = 0.0,
+        val_gain: float | Sequence[float] = 0.0,
+        p: float = 0.5,
+    ) -> None:
+        super().__init__(p)
+        self.hue_shift = _around("hue_shift", hue_shift, 0, -MOST_GAIN)
+        self.sat_shift = _around("sat_shift", sat_shift, 0, -MOST_GAIN)
+        self.val_shift = _around("val_shift", val_shift, 0, -MOST_GAIN)
+        self.sat_gain, self.val_gain = _around("sat_gain", sat_gain, 1, 0), _around("val_gain", val_gain, 1, 0)
+
+    def make_params(self, flat_inputs: list[Any]) -> Params:
+        return {name: draws.uniform(*getattr(self, name)) for name in _HSV_AMOUNTS}
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.shift_hsv(inpt, **{name: params[name] for name in _HSV_AMOUNTS})
+
+
+class SelectChannels(Transform):
+    """Keep those channels of each image, in that order, such as three bands of a satellite's thirteen.
+
+    >>> T.SelectChannels([3, 2, 1])(np.zeros((4, 6, 13), np.uint16)).shape
+    (4, 6, 3)
+    """
+
+    __module__ = "pixmill.transforms"
+
+    def __init__(self, channels: int | Sequence[int]) -> None:
+        super().__init__()
+        self.channels = checked_channels(channels)
+
+    def transform(self, inpt: Any, params: Params) -> Any:
+        return F.select_channels(inpt, self.channels)
 
 
 class RandomChannelPermutation(Transform):

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import Number, convert, formula, fused, where
 
-BRIGHTEN, GAMMA, POSTERIZE, SOLARIZE, LOOK_UP, CONTRAST, STRETCH, EQUALIZE = range(8)
+BRIGHTEN, GAMMA, POSTERIZE, SOLARIZE, LOOK_UP, LINE, CONTRAST, STRETCH, EQUALIZE, FITTED_LINE = range(10)
 """The kinds of tone curve. Those from `CONTRAST` on depend on statistics of the image."""
 
 TO_UNIT, TO_LEVELS = 1 / 255, 255.999

@@ -12,7 +12,7 @@ _LN2 = math.log(2)
 
 
 @formula
-def _log2(values: Number) -> Number:
+def log2(values: Number) -> Number:
     tiny = values < _SMALLEST_NORMAL
     bits = view(where(tiny, values * 2.0**24, values), np.int32)
     exponent = bits - _ROOT_OF_HALF >> 23
@@ -24,7 +24,7 @@ def _log2(values: Number) -> Number:
 
 
 @formula
-def _exp2(values: Number) -> Number:
+def exp2(values: Number) -> Number:
     values = min(max(values, -127), 128)
     whole = round(values)
     rest = (values - whole) * _LN2
@@ -49,5 +49,5 @@ def without_negatives(values: Number) -> Number:
 def power(values: Number, exponent: Number, negative_sign: Number) -> Number:
     """For a positive exponent, and its `sign_of_negative_power`. Within 1e-6 of the truth on [0, 1]."""
     size = abs(values)
-    result = where(size + size > size, _exp2(_log2(size) * exponent), size)  # 0, infinity and NaN stay
+    result = where(size + size > size, exp2(log2(size) * exponent), size)  # 0, infinity and NaN stay
     return where(values < 0, result * negative_sign, result)

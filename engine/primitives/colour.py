@@ -5,16 +5,27 @@ They change the first `colours` channels, or the first three, and pass on the ot
 
 import functools
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arithmetic.colour import BRIGHTEN, CONTRAST, EQUALIZE, LOOK_UP, POSTERIZE, SOLARIZE, STRETCH
+from ...core.arithmetic.colour import (
+    BRIGHTEN,
+    CONTRAST,
+    EQUALIZE,
+    FITTED_LINE,
+    LINE,
+    LOOK_UP,
+    POSTERIZE,
+    SOLARIZE,
+    STRETCH,
+)
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ...core.open_numbers import cached_when_plain
 from ...core.packing import table
 from ...core.pixels import Constants, Pixels, check_fits_memory
-from ...cpu_kernels import colour, statistics, tone, window
+from ...cpu_kernels import colour, moments, statistics, tone, window
 from ...cpu_kernels.target import LANES, REGISTER
 from ...cpu_kernels.toolchain.instructions import LOOKS_UP_QUICKLY
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
@@ -23,21 +34,37 @@ from .values import Scale, cast
 GREY, SATURATION, HUE = range(3)
 
 
+class Fit(NamedTuple):
+    """How a straight curve follows from each image: what is measured, and the arguments of `fitted_line`."""
+
+    subject: int
+    rule: int
+    first: float
+    second: float = 0.0
+
+
 class Tone(Primitive):
     """Each sample through some curves in turn, on uint8, float32 or float64.
 
-    `curves` holds the kind and the two parameters of each. Only the first may need statistics or a `lookup`.
+    `curves` holds the kind and the two parameters of each. Only the first may need statistics, a `lookup` or a `fit`.
+    The parameters of `LINE` and `FITTED_LINE` are the bounds of the result.
     """
 
-    __slots__ = ("colours", "curves", "lookup", "packed", "white")
+    __slots__ = ("colours", "curves", "fit", "lookup", "packed", "white")
     by_rows = True
 
     def __init__(
-        self, source: Pixels, colours: int, white: int, curves: tuple[float, ...], lookup: Constants | None = None
+        self,
+        source: Pixels,
+        colours: int,
+        white: int,
+        curves: tuple[float, ...],
+        lookup: Constants | None = None,
+        fit: Fit | None = None,
     ) -> None:
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
         self.height, self.width, self.colours, self.white = source.height, source.width, colours, white
-        self.curves, self.lookup, self.packed = curves, lookup, table(curves, np.float64)
+        self.curves, self.lookup, self.fit, self.packed = curves, lookup, fit, table(curves, np.float64)
 
 
 class Bits(Primitive):
@@ -90,7 +117,8 @@ def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: f
     dtype = pixels.dtype
     if dtype is UINT8 or dtype is FLOAT32 or dtype is FLOAT64:
         if type(pixels) is Tone and kind < LOOK_UP and pixels.colours == colours:
-            return Tone(pixels.source, colours, dtype.white, (*pixels.curves, kind, first, second), pixels.lookup)
+            curves = *pixels.curves, kind, first, second
+            return Tone(pixels.source, colours, dtype.white, curves, pixels.lookup, pixels.fit)
         return Tone(pixels, colours, dtype.white, (kind, first, second))
     if dtype.is_integer and kind in (POSTERIZE, SOLARIZE):
         return Bits(pixels, colours, *bit_fields(dtype, kind, first, second))
@@ -100,6 +128,18 @@ def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: f
 def looked_up(pixels: Pixels, tables: np.ndarray) -> Pixels:
     """Levels replaced by their entries in `tables`, which has 256 for each channel."""
     return Tone(pixels, pixels.channels, 255, (LOOK_UP, 0, 0), Constants(tables.astype(np.float64)))
+
+
+def on_lines(
+    pixels: Pixels, colours: int, lines: Sequence[tuple[float, float]] | Fit, bounds: Sequence[float]
+) -> Pixels:
+    """Each colour times its gain plus its offset, or through a line that is fitted to each image; within `bounds`."""
+    dtype = pixels.dtype
+    source = pixels if dtype is UINT8 else _as_floats(pixels)
+    if isinstance(lines, Fit):
+        return cast(Tone(source, colours, dtype.white, (FITTED_LINE, *bounds), fit=lines), dtype)
+    numbers = table([number for gain, offset in lines for number in (0.0, gain, offset, 0.0)], np.float64)
+    return cast(Tone(source, colours, dtype.white, (LINE, *bounds), numbers), dtype)
 
 
 def mixed(pixels: Pixels, kind: int, amount: float = 0.0) -> Pixels:
@@ -142,12 +182,24 @@ def _stages(dtype: DType) -> Any:
     return _LevelStages() if dtype is UINT8 else _FloatStages(dtype)
 
 
-def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
-    kind, packs, keeps = self.curves[0], _stages(self.dtype), 1 - self.source.in_memory
+def _measuring_fields(self: Primitive, colours: int, region: Region) -> tuple[int, ...]:
+    keeps = 1 - self.source.in_memory
     size = self.channels * self.height * (self.width + 127) * self.dtype.itemsize
     if size > 1 << 26 and keeps:
         check_fits_memory(size, f"an image of {self.height} x {self.width} pixels")
-    fields = self.channels, region[2], region[3], region[0], region[1], self.colours, keeps
+    return self.channels, region[2], region[3], region[0], region[1], colours, keeps
+
+
+def lower_fit(self: Primitive, colours: int, whole: bool, fit: Fit, region: Region, stages: Stages) -> Region:
+    """Add the stage that fits lines to the source, for the last stage to use."""
+    stages.append(moments.fit_line[self.dtype.name,](*_measuring_fields(self, colours, region), whole, *fit))
+    return 0, 0, self.height, self.width
+
+
+def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
+    if self.fit is not None:
+        return lower_fit(self, self.colours, self.white > 1, self.fit, region, stages)
+    kind, packs, fields = self.curves[0], _stages(self.dtype), _measuring_fields(self, self.colours, region)
     if kind == EQUALIZE:
         stages.append(packs.histogram(*fields))
     else:

@@ -48,7 +48,7 @@ def test_jpeg_of_cmyk():
     ("call", "message"),
     [
         (lambda: F.gaussian_noise(noise(3, 4, 4), sigma=-1), "sigma"),
-        (lambda: F.gaussian_noise(noise(3, 4, 4, dtype=torch.int32)), "int32"),
+        (lambda: F.gaussian_noise(noise(3, 4, 4, dtype=torch.bool)), "bool"),
         (lambda: F.gaussian_noise(PIL.Image.new("P", (4, 4))), "mode P"),
         (lambda: F.jpeg(noise(3, 4, 4), 0), "quality"),
         (lambda: F.jpeg(noise(2, 4, 4), 50), "2 channels"),
