@@ -3,7 +3,7 @@ PYTHON ?= python3
 # -P keeps the working folder off sys.path, so that the source is only ever imported as `pixmill`.
 RUN = .venv/bin/python -P -m
 
-.PHONY: gpu-benchmark gpu-test long-run demo test test-oldest lint generate
+.PHONY: gpu-benchmark gpu-test long-run demo test test-long test-oldest lint generate pictures
 
 demo: .venv/has-demo
 	$(RUN) pixmill demo $(if $(FOLDER),"$(FOLDER)")
@@ -11,6 +11,10 @@ demo: .venv/has-demo
 # One test takes minutes, and with worksteal the others do not queue behind it.
 test: .venv/has-test
 	$(RUN) pytest -n 2 --dist worksteal
+
+# The tests that CI has no time for, such as every kernel on every instruction set.
+test-long: .venv/has-long
+	$(RUN) pytest -n 2 --dist worksteal -m long
 
 # The lower bounds of pyproject.toml, from conda-forge: its torch is small, and its Python lacks some of `os` and `mmap`.
 OLDEST = python=3.11 numba=0.61.0 numpy=1.24 pillow=11.0 "pytorch=2.5=cpu_generic*"
@@ -43,6 +47,10 @@ lint: .venv/has-dev
 # The API reference, and the stubs for editors. A test fails while they are out of date.
 generate: .venv/has-testing
 	.venv/bin/python -m generate
+
+# The README's picture, and its chart of the figures in docs/performance.md.
+pictures: .venv/has-demo
+	.venv/bin/python -m generate.pictures
 
 # Compiling every module of these packages takes minutes, and few are ever imported. Those that are get cached.
 unexport PYTHONDONTWRITEBYTECODE

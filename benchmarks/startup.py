@@ -12,22 +12,26 @@ from .targets import Verdict
 
 CACHE_STATES = ("empty cache", "warm cache")
 # Seconds allowed in each state; None is no target.
-LIMITS: dict[str, tuple[float, float | None]] = {"train": (10, 1.5), "eval": (10, 1.5), "small": (10, 1.5)}
-LIMITS |= dict.fromkeys(("simclr", "randaugment", "timm-eval", "timm-train"), (25, None))
+LIMITS: dict[str, tuple[float | None, float | None]] = dict.fromkeys(("train", "eval", "randaugment"), (3, 0.3))
+LIMITS |= {"loader": (5, 0.3), "simclr": (None, None), "timm-train": (None, None)}
 
 PROGRAM = """
-import sys, time, torch
+import io, sys, time, torch
 if sys.argv[1].startswith("timm"):
     import timm.data
-start = time.perf_counter()
 from PIL import Image
-from pixmill import transforms
+import pixmill
 from benchmarks.workloads import WORKLOADS
-workload = WORKLOADS[sys.argv[1]]
-pipeline, image = workload.build(transforms), Image.new("RGB", workload.inputs.size or (500, 375))
-torch.manual_seed(0)
-for _ in range(20):  # Enough draws to reach the steps that a pipeline often skips.
-    pipeline(image)
+image = Image.effect_noise((500, 375), 60).convert("RGB")
+image.save(file := io.BytesIO(), "JPEG")
+start = time.perf_counter()
+if sys.argv[1] == "loader":
+    collate = pixmill.Collate(WORKLOADS["train"].build(pixmill.transforms))
+    files = [pixmill.open_image(file) for _ in range(64)]
+    loader = torch.utils.data.DataLoader(files, 32, num_workers=2, collate_fn=collate, multiprocessing_context="fork")
+    next(batches := iter(loader))
+else:
+    WORKLOADS[sys.argv[1]].build(pixmill.transforms)(image)
 print(time.perf_counter() - start)
 """
 
@@ -35,7 +39,7 @@ print(time.perf_counter() - start)
 def measure_startup() -> list[Verdict]:
     print_header(
         "Seconds to the first result",
-        "In a new process, after importing torch (and timm, for its rows). It includes 20 draws.",
+        "In a new process, after the imports. The targets are for a wheel: an editable install has no kernels.",
         ["work", *CACHE_STATES],
     )
     verdicts = []

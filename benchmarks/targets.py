@@ -29,8 +29,10 @@ class Baseline(NamedTuple):
 TORCHVISION_PIL = Baseline("torchvision on PIL", (Column("torchvision", PIL),))
 TORCHVISION_BEST = Baseline("torchvision's best", tuple(Column("torchvision", c) for c in (PIL, CHW, CHANNELS_LAST)))
 ALBUMENTATIONS = Baseline("albumentations", (Column("albumentations", NUMPY),))
+TORCHVISION_CHANNELS_LAST = Baseline("torchvision on channels-last", (Column("torchvision", CHANNELS_LAST),))
+OPENCV = Baseline("OpenCV", (Column("OpenCV", NUMPY),))
 TIMM = Baseline("timm", (Column("timm", PIL),))
-# Bare OpenCV is shown for scale. It is no transform library, so no target counts it.
+# Bare OpenCV is no transform library, so it is not among these.
 BEST_PEER = Baseline("the best peer", TORCHVISION_BEST.columns + ALBUMENTATIONS.columns)
 
 

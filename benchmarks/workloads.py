@@ -12,9 +12,18 @@ from PIL import Image
 
 import pixmill
 
-from .inputs import CHANNELS_LAST, CHW, FLOAT_PHOTOS, NUMPY, PHOTOS, PIL, THUMBNAILS, TWELVE_MEGAPIXELS, Inputs
+from .inputs import FLOAT_PHOTOS, NUMPY, PHOTOS, PIL, THUMBNAILS, TWELVE_MEGAPIXELS, Inputs
 from .samples import Annotated, Clips, mask_class
-from .targets import ALBUMENTATIONS, BEST_PEER, TIMM, TORCHVISION_BEST, TORCHVISION_PIL, Target
+from .targets import (
+    ALBUMENTATIONS,
+    BEST_PEER,
+    OPENCV,
+    TIMM,
+    TORCHVISION_BEST,
+    TORCHVISION_CHANNELS_LAST,
+    TORCHVISION_PIL,
+    Target,
+)
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
@@ -52,7 +61,7 @@ def resize(pillow_filter: int, opencv_filter: int) -> Workload:
         function("resize", [224, 224], interpolation=pillow_filter, antialias=True),
         albumentations=lambda A: [A.Resize(224, 224, interpolation=opencv_filter)],
         opencv=lambda cv2, pixels: cv2.resize(pixels, (224, 224), interpolation=opencv_filter),
-        targets=(Target(1.5, TORCHVISION_BEST),),
+        targets=(Target(2, TORCHVISION_BEST),),
     )
 
 
@@ -69,7 +78,7 @@ def blur(size: int, sigma: float) -> Workload:
         albumentations=lambda A: [A.GaussianBlur((size, size), (sigma, sigma), p=1)],
         opencv=lambda cv2, pixels: cv2.GaussianBlur(pixels, (size, size), sigma),
         inputs=Inputs(limit=32),  # torchvision takes tens of milliseconds for each
-        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(1, ALBUMENTATIONS, (PIL, NUMPY))),
+        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(1.2, OPENCV)),
     )
 
 
@@ -97,7 +106,7 @@ def warp(build: Callable[[ModuleType], Any], albumentations: Callable[[ModuleTyp
         build,
         albumentations=lambda A: [albumentations(A)],
         inputs=Inputs(limit=64),
-        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(1, ALBUMENTATIONS, (PIL, NUMPY))),
+        targets=(Target(10, TORCHVISION_BEST, (PIL, NUMPY)), Target(2, ALBUMENTATIONS)),
     )
 
 
@@ -105,12 +114,12 @@ WORKLOADS = {
     "train": Workload(
         lambda T: normalized(T, T.RandomResizedCrop(224), T.RandomHorizontalFlip()),
         albumentations=lambda A: albumentations_normalized(A, A.RandomResizedCrop((224, 224)), A.HorizontalFlip()),
-        targets=(Target(10, TORCHVISION_PIL, (PIL,)), Target(2.5, BEST_PEER, (NUMPY, CHW, CHANNELS_LAST))),
+        targets=(Target(10, TORCHVISION_PIL, (PIL,)), Target(4, BEST_PEER)),
     ),
     "eval": Workload(
         lambda T: normalized(T, T.Resize(256), T.CenterCrop(224)),
         albumentations=lambda A: albumentations_normalized(A, A.SmallestMaxSize(256), A.CenterCrop(224, 224)),
-        targets=(Target(12, TORCHVISION_PIL, (PIL,)), Target(2.5, BEST_PEER)),
+        targets=(Target(12, TORCHVISION_PIL, (PIL,)), Target(4, BEST_PEER)),
     ),
     "small": Workload(
         lambda T: normalized(T, T.RandomCrop(32, padding=4), T.RandomHorizontalFlip()),
@@ -180,10 +189,20 @@ WORKLOADS = {
     "blur23": blur(23, 2.0),
 }
 WORKLOADS |= {
-    "resize-float32": replace(WORKLOADS["resize-bilinear"], inputs=FLOAT_PHOTOS, targets=()),
+    "resize-float32": replace(
+        WORKLOADS["resize-bilinear"], inputs=FLOAT_PHOTOS, targets=(Target(4, TORCHVISION_BEST),)
+    ),
+    "resize-float32-aliased": replace(
+        WORKLOADS["resize-bilinear"],
+        build=function("resize", [224, 224], antialias=False),
+        inputs=FLOAT_PHOTOS,
+        targets=(Target(1, OPENCV),),
+    ),
     "12mp-train": replace(WORKLOADS["train"], inputs=TWELVE_MEGAPIXELS, targets=()),
     "12mp-eval": replace(WORKLOADS["eval"], inputs=TWELVE_MEGAPIXELS, targets=()),
-    "12mp-resize": replace(WORKLOADS["resize-bilinear"], inputs=TWELVE_MEGAPIXELS, targets=()),
+    "12mp-resize": replace(
+        WORKLOADS["resize-bilinear"], inputs=TWELVE_MEGAPIXELS, targets=(Target(1.5, TORCHVISION_CHANNELS_LAST),)
+    ),
 }
 
 

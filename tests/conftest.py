@@ -1,4 +1,4 @@
-"""Repeatable randomness for every test. HYPOTHESIS_PROFILE=long searches further, and runs the tests marked `long`."""
+"""Repeatable randomness for every test. HYPOTHESIS_PROFILE=long searches further; `-m long` picks the slow tests."""
 
 import gc
 import multiprocessing
@@ -28,11 +28,11 @@ settings.register_profile("long", settings.get_profile("repeatable"), max_exampl
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "repeatable"))
 
 
-def pytest_collection_modifyitems(items):
-    if os.environ.get("HYPOTHESIS_PROFILE") != "long":
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("HYPOTHESIS_PROFILE") != "long" and config.getoption("markexpr") != "long":
         for item in items:
             if item.get_closest_marker("long"):
-                item.add_marker(pytest.mark.skip(reason="takes minutes; HYPOTHESIS_PROFILE=long runs it"))
+                item.add_marker(pytest.mark.skip(reason="slow: `make test-long` runs it"))
 
 
 def pytest_collection_finish():

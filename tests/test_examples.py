@@ -58,7 +58,11 @@ def test_every_public_name_has_an_example(name):
     assert [name for name, value in public.items() if callable(value) and ">>>" not in (value.__doc__ or "")] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.long] * (page.name == "ray.md")) for page in PAGES],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_python_blocks(page):
     apart = "import pathlib, sys, support.pages; support.pages.run_blocks(pathlib.Path(sys.argv[1]), {})"
     if page.name == "ray.md":  # it changes the environment, and Ray's processes end with the one that made them

@@ -69,6 +69,7 @@ def built(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_arm_code(built):
     resample = (built / "resample_bytes.s").read_text()
     assert all(f"\t{name}\t" in resample for name in ("tbl", "smull", "addp"))

@@ -10,7 +10,6 @@ import hashlib
 import itertools
 import json
 import math
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -297,7 +296,8 @@ def check_programs():
 
 
 def run_cases(names):
-    check_programs()
+    if len(names) == len(CASES):
+        check_programs()
     digests = {}
     for name in names:
         print("running", name, file=sys.stderr, flush=True)
@@ -312,28 +312,39 @@ def run_cases(names):
 
 
 TARGETS = {name: {"PIXMILL_INSTRUCTION_SET": name} for name in target.AVAILABLE}
-if os.environ.get("HYPOTHESIS_PROFILE") == "long":  # the portable kernels again, which take minutes to compile
-    TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
+TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
+BEST, *OTHERS = TARGETS
+MOST_USED = "JPEG files", "train", "strong shrink", "brightness, fused"
 
 
-def report_of(name):
+@functools.cache
+def checked_report(name, cases):
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
-    return json.loads(run_python(code, __file__, **TARGETS[name]))
+    report = json.loads(run_python(code, __file__, *cases, **TARGETS[name]))
+    assert report["instruction set"] == ("portable" if name == "generic" else name)
+    assert report["guarded"] > 10 * len(cases), "the guards no longer reach the kernels"
+    unsteady = [case for case, (start, end) in report["digests"].items() if start != end]
+    assert not unsteady, f"on {name}, these depend on memory that is not theirs"
+    return report
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
-def test_kernels_stay_in_their_buffers_and_agree_on_every_instruction_set():
-    """One test, so that parallel workers do not each run the table."""
-    reports = {name: report_of(name) for name in TARGETS}
-    first = reports[target.AVAILABLE[0]]
-    for name, report in reports.items():
-        assert report["instruction set"] == ("portable" if name == "generic" else name)
-        assert report["guarded"] > 10 * len(CASES), "the guards no longer reach the kernels"
-        unsteady = [case for case, (start, end) in report["digests"].items() if start != end]
-        assert not unsteady, f"on {name}, these depend on memory that is not theirs"
-        differing = [case for case in CASES if report["digests"][case] != first["digests"][case]]
-        assert not differing, f"{name} and {target.AVAILABLE[0]} give other bytes"
-    reached = {name for report in reports.values() for name in report["reached"]}  # some serve one instruction set
+@pytest.mark.parametrize(
+    ("others", "cases"),
+    [
+        pytest.param(OTHERS[:1], MOST_USED, id="the next instruction set, in part"),
+        pytest.param(OTHERS, tuple(CASES), id="every instruction set", marks=pytest.mark.long),
+    ],
+)
+def test_kernels_stay_in_their_buffers_and_instruction_sets_agree(others, cases):
+    """Each instruction set takes minutes to compile."""
+    first = checked_report(BEST, tuple(CASES))
+    reached = set(first["reached"])
+    for name in others:
+        report = checked_report(name, cases)
+        differing = [case for case in cases if report["digests"][case] != first["digests"][case]]
+        assert not differing, f"{name} and {BEST} give other bytes"
+        reached.update(report["reached"])  # some stages serve one instruction set
     unreached = {each.kernel.function.__name__ for each in stage.STAGE_KERNELS} - reached
     assert not unreached, "add a line to CASES that runs each of these"
 

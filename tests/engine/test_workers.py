@@ -21,7 +21,7 @@ PROGRAM = """
     from pixmill.cpu_kernels.toolchain.kernel import Kernel
 
     compiled, build = [], Kernel.build
-    Kernel.build = lambda self, statics, *rest: compiled.append(self.name(statics)) or build(self, statics, *rest)
+    Kernel.build = lambda self, statics, *rest: compiled.append(self.file(statics)) or build(self, statics, *rest)
     collate = pixmill.Collate(T.Compose([T.RandomCrop(700), T.RandomHorizontalFlip(), T.ToImage()]))
 
     def pooled():
