@@ -1,6 +1,6 @@
 """Other people's worlds: torchvision and timm pipelines, ONNX, and files."""
 
-from . import moved, timm_lowerings, torchvision_lowerings  # noqa: F401  (they fill the registries)
+from . import moved, open_clip_steps, timm_lowerings, torchvision_lowerings  # noqa: F401  (they fill the registries)
 from .export.model import to_onnx
 from .image_files import open_image
 from .loaders.conversion import accelerate

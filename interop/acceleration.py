@@ -63,11 +63,14 @@ def _lowered(step: Any) -> Any:
     """Our equivalent, or None."""
     if isinstance(step, torch.nn.Module) and (step._forward_hooks or step._forward_pre_hooks):
         return None
+    if inspect.isfunction(step):  # a library's helper. A wrapper copies its name, but not its globals.
+        names = [f"{step.__globals__.get('__name__')}.{step.__qualname__}"]
+        return _subgraph(step, names) if lowerings_of(TORCHVISION, names) else None
     lineage = type(step).__mro__
     for depth, base in enumerate(lineage):
         names = list(dict.fromkeys([type_name(base), f"{base.__module__}.{base.__qualname__}", base.__name__]))
         if lowerings_of(TORCHVISION, names):
-            patched = base.__module__.startswith(("torchvision.", "timm.")) and _is_patched(base)
+            patched = base.__module__.startswith(("torchvision.", "timm.", "open_clip.")) and _is_patched(base)
             return _subgraph(step, names) if not patched and _behaves_as(step, lineage[:depth], base) else None
     return None
 
@@ -86,13 +89,17 @@ def _subgraph(step: Any, names: Sequence[str]) -> Transform | None:
     return outputs and as_transform(type(step).__name__, Network([image], builder.nodes, outputs))  # type: ignore[return-value]
 
 
+def with_steps(container: Container, steps: list[Any]) -> Container:
+    twin = copy.copy(container)
+    twin._modules = {name: module for name, module in container._modules.items() if name != "transforms"}
+    twin.transforms = steps
+    return twin
+
+
 def accelerated(step: Any) -> Any:
     """Our equivalent of one step, or the step itself."""
     if isinstance(step, Container) and step._called_as_usual:
-        twin = copy.copy(step)
-        twin._modules = {name: module for name, module in step._modules.items() if name != "transforms"}
-        twin.transforms = [accelerated(inner) for inner in step.transforms]
-        return twin
+        return with_steps(step, [accelerated(inner) for inner in step.transforms])
     lowered = _lowered(step)
     return step if lowered is None else lowered
 

@@ -14,7 +14,7 @@ from ..core.arguments import file_path
 from ..pipeline.base import Transform
 from ..pipeline.json_values import check_format, from_json, to_json
 from ..pipeline.sample import step_name
-from . import timm_policies, timm_steps, v1_steps
+from . import open_clip_steps, timm_policies, timm_steps, v1_steps
 
 FORMAT, VERSION = "pixmill.pipeline", 1
 
@@ -23,7 +23,7 @@ FORMAT, VERSION = "pixmill.pipeline", 1
 def savable_classes() -> dict[str, type[Transform]]:
     """The only classes that a file can name."""
     exported = [getattr(transforms, name) for name in transforms.__all__]
-    for module in (timm_policies, timm_steps, v1_steps):
+    for module in (open_clip_steps, timm_policies, timm_steps, v1_steps):
         own = (kind for name, kind in vars(module).items() if not name.startswith("_"))
         exported += [kind for kind in own if getattr(kind, "__module__", None) == module.__name__]
     classes = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Transform)]

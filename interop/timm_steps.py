@@ -109,6 +109,10 @@ class TimmResizeKeepRatio(Transform):
         self.random_aspect_prob = arguments.probability(random_aspect_prob, "random_aspect_prob")
         self.random_aspect_range = _positive_pair("random_aspect_range", random_aspect_range)
 
+    def _stretch(self, random: Any) -> float:
+        """The factor by which the width grows and the height shrinks."""
+        return math.sqrt(_log_uniform(random, self.random_aspect_range))
+
     def make_params(self, flat_inputs: list[Any]) -> Params:
         random, (height, width) = python_random(), _size_to_resize(flat_inputs)
         least, most = sorted((height / self.size[0], width / self.size[1]))
@@ -117,7 +121,7 @@ class TimmResizeKeepRatio(Transform):
             scale = random.uniform(*self.random_scale_range)
             scale = 1 / math.sqrt(scale) if self.random_scale_area else scale
         if self.random_aspect_prob > 0 and random.random() < self.random_aspect_prob:
-            stretch = math.sqrt(_log_uniform(random, self.random_aspect_range))
+            stretch = self._stretch(random)
         size = max(round(height * (scale / stretch) / shrink), 1), max(round(width * (scale * stretch) / shrink), 1)
         return {"size": size, "interpolation": pick_interpolation(self.interpolation, random)}
 

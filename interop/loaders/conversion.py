@@ -4,6 +4,7 @@ import functools
 import inspect
 import multiprocessing
 import operator
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
@@ -11,10 +12,12 @@ import torch
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset, default_collate
 from torch.utils.data.dataloader import _BaseDataLoaderIter
 
+from ...engine.border import takes_tagged_arrays
 from ...pipeline.base import Transform
 from ...pipeline.collate import Collate
-from ...transforms.containers import Container
-from ..acceleration import accelerate_pipeline, accelerated
+from ...pipeline.sample import name_of
+from ...transforms.containers import Compose, Container
+from ..acceleration import accelerate_pipeline, accelerated, with_steps
 from ..image_files import open_image
 from ..pixel_cache import PixelCache, check_cache
 from ..processors.accelerated import accelerate_processor, accelerated_processor
@@ -28,7 +31,7 @@ from .subclasses import Accelerated, with_options
 from .tracing_ahead import trace_ahead
 
 Data = TypeVar("Data", bound=DataLoader[Any] | Dataset[Any])
-_STEPS = "torchvision.transforms.", "timm.data."
+_STEPS = "torchvision.transforms.", "timm.data.", "open_clip.transform"
 _MOST_HELD = 64
 """A longer list or dict is searched only if its first item is a pipeline or a dataset. Most are of samples."""
 
@@ -101,13 +104,16 @@ class _Conversion:
     def __init__(self, cache: PixelCache | None, skip_damaged: bool, collate: Any = None) -> None:
         self.cache, self.skip_damaged, self.collate = cache, skip_damaged, collate
         self.collate_skips = isinstance(collate, Collate) and (skip_damaged or collate.skip_damaged)
-        self.done: dict[tuple[int, bool], Any] = {}
+        self.done: dict[tuple[int, bool], tuple[Any, Any]] = {}
+        """Each object, which must live for its id to stay its own, and what it has become."""
+        self.found = isinstance(collate, Collate)
+        """Whether pixmill does any of the work."""
 
     def _once(self, value: Any, lazily: bool, convert: Callable[[], Any]) -> Any:
         if (key := (id(value), lazily)) not in self.done:
-            self.done[key] = value  # for an object that holds itself
-            self.done[key] = convert()
-        return self.done[key]
+            self.done[key] = value, value  # for an object that holds itself
+            self.done[key] = value, convert()
+        return self.done[key][1]
 
     def _changes(self, holder: Any, convert: Callable[[Any], Any]) -> dict[str, Any]:
         changes = {}
@@ -118,14 +124,22 @@ class _Conversion:
         return changes
 
     def pipeline(self, value: Any) -> Any:
+        self.found |= takes_tagged_arrays(value)
         if not callable(value) or isinstance(value, type) or inspect.isroutine(value):
             return value
         return self._once(value, False, lambda: self._callable(value))
 
     def _callable(self, value: Any) -> Any:
         """A pipeline, or an object of the user's that holds some, such as one that makes two views."""
-        if (result := converted_pipeline(value)) is not value or is_a_librarys_step(value):
-            return result
+        result = converted_pipeline(value)
+        if isinstance(result, Container) and result._called_as_usual:
+            steps = list(map(self.pipeline, result.transforms))
+            return with_steps(result, steps) if any(map(operator.is_not, steps, result.transforms)) else result
+        self.found |= result is not value or isinstance(value, Transform)
+        return result if result is not value or is_a_librarys_step(value) else self.holder(value)
+
+    def holder(self, value: Any) -> Any:
+        """A copy in which the pipelines among its attributes are converted, if there are any."""
         changes = {} if why_not_copied(value) else self._changes(value, self.pipeline)
         return copy_with(value, **changes) if changes else value
 
@@ -160,6 +174,7 @@ class _Conversion:
         is_known = (
             library.reader_of(kind) or library.opening_method(kind) or kind.__getitem__ is ConcatDataset.__getitem__
         )
+        self.found |= bool(changes or is_known or skips)
         if isinstance(dataset, IterableDataset) or not (is_known or skips):
             return twin if changes or outermost else dataset
         before = vars(dataset).get("_pixmill") or Options()
@@ -193,8 +208,33 @@ def _cannot_skip(what: Any) -> ValueError:
     )
 
 
+def _warn_unless_found(conversion: _Conversion, given: Any) -> None:
+    if not conversion.found:
+        warnings.warn(
+            f"accelerate found nothing to convert in {name_of(given)}, which runs as it is. It takes the steps of "
+            "torchvision, timm, open_clip and albumentations, Hugging Face image processors, objects that hold any of "
+            "those as attributes, and datasets and DataLoaders that use them",
+            stacklevel=4,
+        )
+
+
+def _accelerated_steps(given: Any) -> Any:
+    """A transform of ours, or for an object of the user's that holds pipelines, a copy of it."""
+    conversion = _Conversion(None, False)
+    if not callable(given) and (twin := conversion.holder(given)) is not given:
+        return twin
+    pipeline = accelerate_pipeline(given)
+    result = conversion.pipeline(pipeline)
+    _warn_unless_found(conversion, given)
+    is_wrapped = type(pipeline) is Compose and pipeline.transforms[0] is given
+    holds_pipelines = is_wrapped and conversion.found and not takes_tagged_arrays(given)
+    return result.transforms[0] if holds_pipelines else result
+
+
 def _accelerated_dataset(dataset: Any, cache: PixelCache | None, skip_damaged: bool) -> Any:
-    result = _Conversion(cache, skip_damaged).dataset(dataset, lazily=True, outermost=True)
+    conversion = _Conversion(cache, skip_damaged)
+    result = conversion.dataset(dataset, lazily=True, outermost=True)
+    _warn_unless_found(conversion, dataset)
     if skip_damaged and not fetches_batches(result):
         raise _cannot_skip(f"a {type(fetcher_of(dataset)).__name__}")
     if forks(None):
@@ -227,6 +267,7 @@ def _accelerated_loader(loader: Any, cache: PixelCache | None, skip_damaged: boo
         )
     elif collate is default_collate and loader.num_workers and not fetches_batches(dataset):
         collate = collate_in_shared_memory
+    _warn_unless_found(conversion, dataset)
     twin = copy_with(loader, dataset=dataset, collate_fn=collate, _iterator=None)
     for name in [name for name in vars(twin) if name.startswith("__pl_")]:
         del vars(twin)[name]  # Lightning would rebuild the loader from this record of its old arguments
@@ -242,11 +283,12 @@ def accelerate(pipeline: Callable[..., Any]) -> Transform: ...
 @overload
 def accelerate(pipeline: Iterable[Any], *, cache: PixelCache | None = None, skip_damaged: bool = False) -> Any: ...
 def accelerate(pipeline: Any, *, cache: PixelCache | None = None, skip_damaged: bool = False) -> Any:
-    """A faster copy of a DataLoader, a dataset, a Hugging Face processor, or a pipeline of torchvision's or timm's.
+    """A faster copy of a DataLoader, a dataset, a Hugging Face processor, or another library's pipeline.
 
     Each step draws as the one that it replaces did, from the same generator. In a loader or a dataset, files are
     decoded only where a crop needs them, and each result is written straight into its batch. What pixmill does not
-    know stays and runs as it is; `explain` names it. The original is not changed.
+    know stays and runs as it is; `explain` names it. The original is not changed. An object of yours that holds
+    pipelines as attributes gives a copy that holds converted ones. If there is nothing to convert, it warns.
 
     With a `PixelCache` as `cache`, each file is decoded once for all epochs. `skip_damaged=True` leaves a sample whose
     file cannot be decoded out of its batch, with a warning.
@@ -270,7 +312,7 @@ def accelerate(pipeline: Any, *, cache: PixelCache | None = None, skip_damaged: 
         return _accelerated_dataset(pipeline, cache, skip_damaged)
     if is_data(pipeline):
         return _accelerated_loader(pipeline, cache, skip_damaged)
-    result = accelerate_processor(pipeline) if is_processor(pipeline) else accelerate_pipeline(pipeline)
+    result = accelerate_processor(pipeline) if is_processor(pipeline) else _accelerated_steps(pipeline)
     if cache is not None or skip_damaged:
         raise TypeError(f"cache and skip_damaged are for a DataLoader or a dataset, got a {type(pipeline).__name__}")
     return result

@@ -164,7 +164,8 @@ def test_a_step_with_behaviour_of_its_own_stays_and_runs(step):
     assert ours.transforms[1].transforms[0] is step
     assert pixmill.explain(ours, image).foreign_steps == [getattr(step, "__name__", type(step).__name__)]
     assert_same(run(1, ours, image)[0], run(1, theirs, image)[0])
-    assert isinstance(pixmill.accelerate(step), T.Compose)
+    with pytest.warns(UserWarning, match="nothing to convert"):
+        assert isinstance(pixmill.accelerate(step), T.Compose)
 
 
 def test_mixed_containers_and_the_original_is_unchanged():

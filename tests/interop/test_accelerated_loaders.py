@@ -392,6 +392,7 @@ class Closing(Own):
         pass
 
 
+@pytest.mark.filterwarnings("ignore:accelerate found nothing")
 def test_explain_says_what_is_taken_over_and_what_to_change(paths):
     plain = DataLoader(folder(paths, train(v2)), 4)
     assert pixmill.explain(plain).taken_over == []
