@@ -8,6 +8,7 @@ import importlib.machinery
 import importlib.util
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 if __name__ == "albumentations":
     # Python was started in a checkout of pixmill, and has taken this folder for the package of the same name.
@@ -22,28 +23,59 @@ else:
     from .channels import ChannelShuffle
     from .compose import Compose
     from .containers import BaseCompose, OneOf, OneOrOther, RandomOrder, Sequential, SomeOf
-    from .flips import HorizontalFlip, VerticalFlip
+    from .crops import CenterCrop, Crop, CropNonEmptyMaskIfExists, RandomCrop
+    from .flips import D4, HorizontalFlip, RandomRotate90, Transpose, VerticalFlip
+    from .functions import Lambda, NoOp
+    from .padding import Pad, PadIfNeeded
     from .params import BboxParams, KeypointParams
     from .pytorch import ToTensorV2
+    from .replaying import ReplayCompose
 
     __all__ = [
+        "D4",
         "BaseCompose",
         "BasicTransform",
         "BboxParams",
+        "CenterCrop",
         "ChannelShuffle",
         "Compose",
+        "Crop",
+        "CropNonEmptyMaskIfExists",
         "DualTransform",
         "HorizontalFlip",
         "ImageOnlyTransform",
         "KeypointParams",
+        "Lambda",
+        "NoOp",
         "OneOf",
         "OneOrOther",
+        "Pad",
+        "PadIfNeeded",
+        "RandomCrop",
         "RandomOrder",
+        "RandomRotate90",
+        "ReplayCompose",
         "Sequential",
         "SomeOf",
         "ToTensorV2",
+        "Transpose",
         "VerticalFlip",
     ]
 
     for _name in __all__:
         globals()[_name].__module__ = __name__  # what a pickle names, so that the files may move
+
+    # Many programs import these names from the modules that define them in albumentations.
+    core = transforms_interface = composition = sys.modules[__name__]
+    for _name in ("core", "core.transforms_interface", "core.composition"):
+        sys.modules[f"{__name__}.{_name}"] = core
+
+
+if not TYPE_CHECKING:  # or a checker would accept any name
+
+    def __getattr__(name):
+        raise AttributeError(
+            f"pixmill.albumentations has no {name!r}. If it is a transform of albumentations, import it from there: it "
+            "runs in pixmill's pipelines as it is",
+            name=name,
+        )

@@ -4,6 +4,7 @@ A class of ours draws in `make_params` and states its work on tagged arrays in `
 defines albumentations' hooks, such as `apply`, which get real arrays. Here each set is also defined by the other.
 """
 
+import functools
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -37,11 +38,11 @@ _HOOKS_OF_TARGETS = "apply_to_mask", "apply_to_masks", "apply_to_bboxes", "apply
 class _Fresh:
     """An attribute that is made anew on each read, unless the instance has one of its own."""
 
-    def __init__(self, make: Callable[[], Any]) -> None:
+    def __init__(self, make: Callable[[Any], Any]) -> None:
         self.make = make
 
     def __get__(self, step: Any, cls: type) -> Any:
-        return self if step is None else self.make()
+        return self if step is None else self.make(step)
 
 
 class BasicTransform(Step):
@@ -59,7 +60,8 @@ class BasicTransform(Step):
 
     __slots__ = ("_latest",)  # outside the instance's dict, so that a call does not count as a change of the step
     _lazy = Untouched(*IMAGE_HOOKS)
-    py_random, random_generator = _Fresh(python_generator), _Fresh(numpy_generator)
+    py_random, random_generator = _Fresh(lambda _: python_generator()), _Fresh(lambda _: numpy_generator())
+    params = _Fresh(lambda step: step.get_applied_params())
 
     def __init__(self, p: float = 0.5) -> None:
         super().__init__()
@@ -84,22 +86,28 @@ class BasicTransform(Step):
         return self._transform_leaves(sample, places, params)
 
     def _run_hooks(self, sample: Sample, forced: bool) -> None:
-        hooks, listener = HookData(sample), sample.listener
-        latest = SimpleNamespace(params={}, further=hooks.further, coordinates=hooks.params)
+        latest, listener = SimpleNamespace(params={}), sample.listener
         object.__setattr__(self, "_latest", latest)
+
+        @functools.cache  # a step that is skipped needs no real arrays
+        def real() -> HookData:
+            hooks = HookData(sample)
+            latest.further, latest.coordinates = hooks.further, hooks.params
+            return hooks
 
         def draw() -> Params | None:
             if not self.should_apply(force_apply=forced):
                 return None
-            params = self.update_transform_params(params=self.get_params(), data=hooks.data)
-            if missing := [name for name in self.targets_as_params if name not in {"image", *hooks.data}]:
-                raise ValueError(f"{type(self).__name__} needs the arguments {missing}, got {list(hooks.data)}")
-            return params | self.get_params_dependent_on_data(params=params, data=hooks.data)
+            data = real().data
+            params = self.update_transform_params(params=self.get_params(), data=data)
+            if missing := [name for name in self.targets_as_params if name not in {"image", *data}]:
+                raise ValueError(f"{type(self).__name__} needs the arguments {missing}, got {list(data)}")
+            return params | self.get_params_dependent_on_data(params=params, data=data)
 
         with draws_redirected(), listening(None):
             params = draw() if listener is None else listener.params(self, draw)
         if params is not None:
-            latest.params = params
+            latest.params, hooks = params, real()
             with sample.foreign(self):
                 result = self.apply_with_params(params, **hooks.data)
             hooks.take_back(result)

@@ -2,10 +2,9 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import torch
 
 from ..core import arguments
@@ -14,13 +13,14 @@ from ..engine.border import role_of
 from ..engine.destinations import Destination
 from ..pipeline import draws
 from ..pipeline.recording import Record
-from ..pipeline.sample import Sample
+from ..pipeline.sample import Sample, step_name
 from ..pipeline.segments import run_own
-from ..pipeline.steps import is_called_as_usual
+from ..pipeline.steps import OWN_PROGRAMS, is_called_as_usual
 from .arguments import interpolation_flag
 from .base import DualTransform
 from .containers import FILTER, BaseCompose, Sequential, Steps
-from .params import BboxParams, KeypointParams, checked_params
+from .noting import Noting, heard_by
+from .params import BboxParams, KeypointParams, Params, checked_params
 from .step import Step, as_arrays
 from .targets import ROLES, Data, NamedSample, Rules, takes_names
 
@@ -44,21 +44,6 @@ class InOrder(BaseCompose):
         self._run_steps(steps, range(len(steps)), sample)
 
 
-class _Stream:
-    """The generator of a seeded pipeline. Each worker of a loader, in each epoch, has a stream of its own."""
-
-    def __init__(self, seed: int) -> None:
-        self.seed, self.generators = seed, dict[int | None, torch.Generator]()
-
-    def generator(self) -> torch.Generator:
-        worker = torch.utils.data.get_worker_info()
-        key = None if worker is None else worker.seed
-        if key not in self.generators:
-            mixed = np.random.SeedSequence([self.seed] if key is None else [self.seed, key % (1 << 64), 1])
-            self.generators[key] = torch.Generator().manual_seed(int(mixed.generate_state(1)[0]))
-        return self.generators[key]
-
-
 def steps_in(container: Any) -> Iterator[Any]:
     """All that it holds, at any depth."""
     for step in container.transforms:
@@ -79,8 +64,7 @@ class Compose(BaseCompose):
     (torch.Size([3, 1, 3]), tensor([[2, 1, 0]], dtype=torch.uint8))
     """
 
-    _in_python, _needs_real_images = "it reads its targets, and then runs programs of its own", True
-    _reads_names = True
+    _in_python, _needs_real_images = OWN_PROGRAMS, True
 
     def __init__(
         self,
@@ -127,7 +111,8 @@ class Compose(BaseCompose):
 
     @p.setter
     def p(self, p: float) -> None:
-        self._parts[1].p = p
+        for part in self._parts:  # whichever an outer pipeline has traced must show the change
+            part.p = p
 
     @property
     def additional_targets(self) -> dict[str, str]:
@@ -142,10 +127,13 @@ class Compose(BaseCompose):
                 if hasattr(step, "mask_interpolation"):
                     step.mask_interpolation = flag
 
-    def set_random_seed(self, seed: int | None) -> None:
-        """Start the pipeline's own stream of draws afresh. With None, it draws from torch's generator."""
-        self.seed = None if seed is None else arguments.integer("seed", seed, 0, 1 << 128)
-        self._stream = None if self.seed is None else _Stream(self.seed)
+    @classmethod
+    def _arguments_of(cls, step: Any) -> dict[str, Any]:
+        given = super()._arguments_of(step)
+        return {name: dict(vars(value)) if isinstance(value, Params) else value for name, value in given.items()}
+
+    def _takes_whole(self, value: Any) -> bool:
+        return isinstance(value, Mapping) and ("image" in value or "images" in value)
 
     def _own_rules(self) -> Rules:
         return Rules(self.bbox_params, self.keypoint_params, self._additional_targets, self.is_check_shapes)
@@ -160,22 +148,14 @@ class Compose(BaseCompose):
     def _applies(self, forced: bool) -> bool:
         return forced or super()._applies(forced)
 
-    def _drawing(self) -> AbstractContextManager[None]:
-        """A call's `generator` wins over the seed."""
-        if self._stream is None or draws.state.generator is not None:
-            return nullcontext()
-        return draws.drawing_from(self._stream.generator())
+    def _only_runs_steps(self) -> bool:
+        """Whether a call with an image alone is nothing but a call of its steps."""
+        is_plain = self._parts[1].p >= 1 and not (self.strict or self.save_applied_params or self.device or self.layout)
+        return is_plain and self._forward_is_ours and not (self._forward_hooks or self._forward_pre_hooks)
 
-    def _of_lone_image(self, data: Data, runner: Any = None) -> Any:
-        body, gated = self._parts
-        if gated.p < 1 or self.strict or self.save_applied_params or self.device or self.layout:
-            return NotImplemented
-        if self._forward_hooks or self._forward_pre_hooks or not self._forward_is_ours:
-            return NotImplemented
-        if self._stream is None:
-            return super()._of_lone_image(data, body)
-        with self._drawing():
-            return super()._of_lone_image(data, body)
+    def _for_lone_images(self) -> Any:
+        is_seeded = self._stream is not None and draws.state.generator is None
+        return self._parts[0] if self._only_runs_steps() and not is_seeded else self
 
     def _result_for(self, sample: NamedSample, forced: bool) -> Data:
         if not self._run_body(sample, forced, Destination()):
@@ -187,11 +167,14 @@ class Compose(BaseCompose):
         """Whether the steps have run."""
         if self.strict and isinstance(sample, NamedSample):
             self._check_names(sample)
-        with self._drawing():
-            if self.p < 1 and self._params_if_applied(sample, [], forced) is None:
-                return False
-            run_own(self._parts[0], sample, destination)
-        return True
+        noting = Noting(sample.listener) if self.save_applied_params and isinstance(sample, NamedSample) else None
+        with self._drawing(), heard_by(noting, sample) if noting else nullcontext():
+            has_run = self.p >= 1 or self._params_if_applied(sample, [], forced) is not None
+            if has_run:
+                run_own(self._parts[0], sample, destination)
+        if noting and isinstance(sample, NamedSample):
+            sample.data["applied_transforms"] = [(step_name(step), params) for step, params in noting.applied]
+        return has_run
 
     def _check_names(self, sample: NamedSample) -> None:
         known = {*ROLES, *sample.rules.additional_targets}
@@ -208,13 +191,14 @@ class Compose(BaseCompose):
             self._run_body(sample, forced, destination)
             return
         value, rules = sample.assembled(), self._rules()
-        if isinstance(value, Mapping) and ("image" in value or "images" in value) and not _has_marks(sample):
+        if self._takes_whole(value) and not _has_marks(sample):
             sample.compute()
             named = NamedSample(dict(sample.assembled()), rules, sample.layout, sample.device)
             named.borrows = sample.borrows
-            if self._run_body(named, forced, destination):
-                sample.become(named.result())
-                sample.borrows = named.borrows
+            if "images" in named.kinds.values():  # those go back in the caller's form, so they must be real
+                destination = Destination()
+            sample.become(named.result() if self._run_body(named, forced, destination) else named.data)
+            sample.borrows = named.borrows
         elif rules.bbox_params or rules.keypoint_params:
             raise TypeError(
                 "a Compose with bbox_params or keypoint_params needs its targets by name, as in "

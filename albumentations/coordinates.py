@@ -83,9 +83,9 @@ def with_table(leaf: Any, table: np.ndarray, size: Canvas | None = None) -> Any:
     return leaf._fitted(table.reshape(leaf.shape), size, leaf.clamping_mode)
 
 
-def with_angles(leaf: Any, sign: int, offset: float) -> Any:
-    """Keypoints whose angles are `sign * angle + offset`."""
-    if not isinstance(leaf.container.like, _InTable):
+def with_angles(leaf: Any, sign: int, offset: Any) -> Any:
+    """Keypoints whose angles are `sign * angle + offset`. Anything else has no angles, and comes back as it is."""
+    if not isinstance(leaf.container.like, _KeyPointsInTable):
         return leaf
     table = table_of(leaf)
     table[:, ANGLE] = (sign * table[:, ANGLE] + offset) % (2 * np.pi)

@@ -1,5 +1,6 @@
 """`ToTensorV2`, under the name of albumentations' module for it."""
 
+import sys
 from typing import Any
 
 import torch
@@ -52,3 +53,7 @@ class ToTensorV2(BasicTransform):
     def apply_to_masks(self, masks: Any, *args: Any, **params: Any) -> Any:
         """Convert a stack of masks."""
         return torch.stack([self.apply_to_mask(mask, **params) for mask in masks])
+
+
+# albumentations defines the class in `albumentations.pytorch.transforms`, and many programs import that.
+transforms = sys.modules[f"{__name__}.transforms"] = sys.modules[__name__]

@@ -4,6 +4,7 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import PIL.Image
@@ -21,6 +22,7 @@ from ..pipeline.overrides import is_built_in
 from ..pipeline.sample import Params, Sample
 from ..pipeline.segments import result_of_call, run_own
 from .arguments import choice, unsupported
+from .seeding import Stream
 from .targets import ROLES, VOLUMES, Data, NamedSample, Rules
 
 _RESERVED = frozenset({*ROLES, *VOLUMES, "force_apply", "generator", "layout"})
@@ -62,6 +64,7 @@ class Step(Transform):
 
     p: float
     invalid_args: Sequence[str] = ()
+    _stream: Stream | None = None
     _additional_targets: Mapping[str, str] = {}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -70,18 +73,38 @@ class Step(Transform):
             setattr(cls, "__init__", _ignoring_unknown(cls.__init__))  # noqa: B010
 
     def __call__(self, *inputs: Any, **data: Any) -> Any:
+        if self._stream is not None and draws.state.generator is None:
+            with self._drawing():
+                return Step.__call__(self, *inputs, **data)
         if not inputs and (result := self._of_lone_image(data)) is not NotImplemented:
             data["image"] = result
             return data
         return super().__call__(*inputs, **data)
 
-    def _of_lone_image(self, data: Data, runner: Any = None) -> Any:
-        """The result for a call whose only target is `image`, if one program does all the work."""
-        runner, image = self if runner is None else runner, data.get("image")
+    def _drawing(self) -> AbstractContextManager[None]:
+        """A call's `generator` wins over the seed."""
+        if self._stream is None or draws.state.generator is not None:
+            return nullcontext()
+        return draws.drawing_from(self._stream.generator())
+
+    def set_random_seed(self, seed: int | None) -> None:
+        """Start a stream of draws of its own. With None, or within a container, it draws as the rest does."""
+        self.seed = None if seed is None else arguments.integer("seed", seed, 0, 1 << 128)
+        self._stream = None if self.seed is None else Stream(self.seed)
+
+    def _for_lone_images(self) -> Any:
+        """The step whose programs serve a call that has no target but `image`."""
+        return self
+
+    def _of_lone_image(self, data: Data) -> Any:
+        """The result for such a call, if one program does all the work."""
+        if len(data) > 1 and len(_RESERVED.intersection(data)) > 1:
+            return NotImplemented
+        runner, image = self._for_lone_images(), data.get("image")
         known = getattr(runner, "_segments", None)
         if known is None or len(known.parts) != 1 or getattr(image, "ndim", 2) > 3:
             return NotImplemented
-        if len(data) > 1 and (len(_RESERVED.intersection(data)) > 1 or self._rules().additional_targets):
+        if len(data) > 1 and not data.keys().isdisjoint(self._rules().additional_targets):
             return NotImplemented
         return result_of_call(runner, image)
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -128,11 +129,12 @@ class NamedSample(Sample):
                     groups[ROLES[kind]][name] = kind
             elif kind in VOLUMES and value is not None:
                 raise unsupported(f"volumes, and got {name}=", "give the slices as images= and masks=")
-        images = groups[IMAGE]
-        if not images:
+        if not groups[IMAGE]:
             raise ValueError(f"a call needs an image in image= or images=, got none among {list(data)}")
-        first = {"image": "image"} if "image" in images else {}
-        return first | images | groups[MASK] | groups[BOXES] | groups[KEYPOINTS]
+        kinds: dict[str, str] = {}
+        for group in groups.values():  # steps draw by the first image or mask, which is the one with the usual name
+            kinds |= group if len(group) < 2 else {name: name for name in ROLES if name in group} | group
+        return kinds
 
     def _hold(self, leaves: list[Any]) -> None:
         images = sum(ROLES[kind] is IMAGE for kind in self.kinds.values())
@@ -149,7 +151,9 @@ class NamedSample(Sample):
     def _coordinates(self, name: str, kind: str, size: Canvas) -> Any:
         params, value, role = getattr(self.rules, _PARAMS[kind]), self.data[name], ROLES[kind]
         if params is None:
-            if not isinstance(value, np.ndarray) and len(value):
+            given = _numbers(name, value, 0)
+            is_inner = given.shape[1] >= KEYPOINT_COLUMNS if role is KEYPOINTS else (abs(given[:, :4]) < 2).all()
+            if len(given) and not (is_inner and isinstance(value, np.ndarray)):
                 raise ValueError(f"{name} needs a Compose with {_PARAMS[kind]}, which names the format")
             return tagged_table(table_from_hooks(name, value, role, size), role, size, None)
         given = _numbers(name, value, params._columns())
@@ -241,6 +245,9 @@ class HookData:
                 size = size or _size(leaf)
             else:
                 old = tagged(sample.leaves[place])
+                if size in (None, old.canvas) and np.array_equal(data[name], table_for_hooks(old)):
+                    sample.leaves[place] = filtered(old)  # fractions of the image would round them
+                    continue
                 table = table_from_hooks(name, data[name], ROLES[kind], size or old.canvas)
                 table = table if len(table) else table_of(old)[:0]
                 sample.leaves[place] = filtered(with_table(old, table, size))
@@ -261,6 +268,8 @@ def call_by_names(step: Any, sample: Sample, forced: bool) -> None:
     """Run one of albumentations' own steps, or one whose `__call__` is the user's."""
     hooks = HookData(sample)
     step.add_targets(hooks.further)
+    if hooks.params and hasattr(step, "set_processors") and not step.processors:  # its dropouts ask for those
+        step.set_processors({kind: SimpleNamespace(params=params) for kind, params in hooks.params.items()})
     with sample.foreign(step):
         if hasattr(step, "set_random_state"):  # or every worker of a loader would draw the same
             step.set_random_state(numpy_generator(), python_generator())

@@ -12,6 +12,7 @@ from .agreement import measure_agreement
 from .batches import measure_batches
 from .comparison import compare
 from .decoding import measure_decoding, measure_drafts
+from .dialect import measure_dialect
 from .distance import measure_distance
 from .export import measure_export
 from .functions import measure_functions
@@ -34,6 +35,7 @@ ROWS = [
     "batches",
     "programs",
     "functions",
+    "dialect",
     "scaling",
     "startup",
     "memory",
@@ -83,6 +85,8 @@ def main() -> None:
         verdicts += measure_programs(photos, peers, arguments.passes)
     if "functions" in rows:
         verdicts += measure_functions(photos, peers, arguments.passes)
+    if "dialect" in rows:
+        verdicts += measure_dialect(photos, peers, arguments.passes)
     if "scaling" in rows:
         verdicts += measure_scaling(photos, arguments.passes)
     if "startup" in rows:

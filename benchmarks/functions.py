@@ -86,6 +86,8 @@ def calls_at(width: int, height: int) -> dict[str, Call]:
         "to_pil_image": Call(containers=(NUMPY, *TENSORS)),
         "to_tensor": Call(containers=(PIL, NUMPY)),
         "vertical_flip": Call(),
+    "rot90": Call(),
+    "transpose": Call(),
     }
 
 

@@ -165,6 +165,9 @@ class TaggedKeyPoints(TaggedCoordinates):
         ends = (width - 1) * (x_step < 0), (height - 1) * (y_step < 0)
         return self._with(values * np.array((x_step, y_step), values.dtype) + np.array(ends, values.dtype))
 
+    def _transposed(self) -> "TaggedKeyPoints":
+        return self._with(self.values[..., ::-1], self.canvas[::-1])
+
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "TaggedKeyPoints":
         if (height, width) == self.canvas:
             return self
@@ -214,6 +217,13 @@ class TaggedBoxes(TaggedCoordinates):
             if step < 0:
                 values = boxes.mirrored(values, self.format, axis, self.canvas[1 - axis])
         return self._with(values)
+
+    def _transposed(self) -> "TaggedBoxes":
+        """A rotated box keeps its first corner, and its corners stay clockwise."""
+        if self.format == "XYXYXYXY":
+            return self._with(self.values[..., [1, 0, 7, 6, 5, 4, 3, 2]], self.canvas[::-1])
+        swapped = np.concatenate((self.values[..., [1, 0, 3, 2]], -self.values[..., 4:]), -1)
+        return self._with(swapped, self.canvas[::-1])
 
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "TaggedBoxes":
         if (height, width) == self.canvas:

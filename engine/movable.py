@@ -23,6 +23,9 @@ class Movable(Protocol):
     def _flipped(self, y_step: int, x_step: int) -> "Movable":
         """Each step is 1, or -1 to reverse that axis."""
 
+    def _transposed(self) -> "Movable":
+        """With rows and columns swapped."""
+
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "Movable": ...
 
     def _warped(self, mapping: Mapping, interpolation: str, border: int, fill: tuple[float, ...]) -> "Movable": ...

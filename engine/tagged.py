@@ -16,7 +16,7 @@ from ..core.symbols import Symbol
 from ..core.warps import Mapping
 from .evaluation import deliver, in_container, note_reading, uploaded
 from .primitives.resampling import resampled
-from .primitives.warping import warped
+from .primitives.warping import Transpose, warped
 from .primitives.windows import Window, copied, inner_window
 
 
@@ -114,6 +114,9 @@ class TaggedArray:
         height, width = pixels.height, pixels.width
         top, left = 0 if y_step > 0 else height - 1, 0 if x_step > 0 else width - 1
         return TaggedArray(inner_window(pixels, top, left, height, width, y_step, x_step), self.container)
+
+    def _transposed(self) -> "TaggedArray":
+        return TaggedArray(Transpose(self.pixels), self.container)
 
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "TaggedArray":
         pixels = self.pixels

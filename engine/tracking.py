@@ -65,6 +65,9 @@ class Tracked(TaggedArray):
     def _flipped(self, y_step: int, x_step: int) -> TaggedArray:
         return after(self, super()._flipped(y_step, x_step), ("_flipped", y_step, x_step))
 
+    def _transposed(self) -> TaggedArray:
+        return after(self, super()._transposed(), ("_transposed",))
+
     def _resized(self, *how: Any) -> TaggedArray:
         result = super()._resized(*how)
         return self if result is self else after(self, result, ("_resized", *how))

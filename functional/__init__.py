@@ -35,6 +35,7 @@ from .resizing import resize, resized_crop
 from .size import get_dimensions, get_image_size, get_num_channels, get_num_frames, get_size
 from .slicing import slice
 from .tone import adjust_brightness, adjust_gamma, autocontrast, equalize, invert, posterize, solarize
+from .turns import rot90, transpose
 from .values import convert_image_dtype, normalize, to_dtype
 from .video import uniform_temporal_subsample
 from .warps import affine, elastic, elastic_transform, perspective, rotate
@@ -91,6 +92,7 @@ __all__ = [
     "resize_to_budget",
     "resized_crop",
     "rgb_to_grayscale",
+    "rot90",
     "rotate",
     "sanitize_bounding_boxes",
     "sanitize_keypoints",
@@ -106,6 +108,7 @@ __all__ = [
     "to_image",
     "to_pil_image",
     "to_tensor",
+    "transpose",
     "uniform_temporal_subsample",
     "vertical_flip",
     "vflip",

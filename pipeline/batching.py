@@ -106,6 +106,7 @@ def images_through(pipeline: Any, images: Sequence[Any], device: str | None, sta
     """Each image's result from one run of one program. None, with nothing drawn, if there is no such program."""
     if not is_called_as_usual(pipeline) or pipeline.layout is not None:
         return None
+    pipeline = pipeline._for_lone_images() if hasattr(pipeline, "_for_lone_images") else pipeline
     parts = known_parts(pipeline, listened.listener, len(images))
     if len(parts) != 1 or not isinstance(segment := parts[0], Segment):
         return None

@@ -45,6 +45,13 @@ def _lone_image(sample: Sample) -> int | None:
     return places[0]
 
 
+def _takes_whole(step: Any, value: Any) -> bool:
+    """Whether it is or holds a pipeline that finds the parts of such a sample by their keys, as albumentations' do."""
+    if hasattr(step, "_takes_whole"):
+        return step._takes_whole(value)
+    return any(_takes_whole(inner, value) for inner in getattr(step, "_inner_steps", tuple)())
+
+
 def _are_labelled_images(samples: Sequence[Any]) -> bool:
     """Whether each is a tuple of a PIL image and as many numbers or names, which needs no search."""
     if set(map(type, samples)) != {tuple} or len(set(map(len, samples))) > 1 or not samples[0]:
@@ -190,7 +197,8 @@ class Collate:
             images, *labels = zip(*samples, strict=True)
             return list(map(_collated, [self._written(list(images), all_images=True), *labels]))
         wholes = [Sample((sample,), None) for sample in samples]
-        places = list(map(_lone_image, wholes))
+        by_names = _takes_whole(self.pipeline, samples[0])
+        places = [None if by_names else _lone_image(whole) for whole in wholes]
         inputs = [
             sample if place is None else whole.leaves[place]
             for sample, whole, place in zip(samples, wholes, places, strict=True)

@@ -77,7 +77,7 @@ def assert_results_close(actual, expected, levels=0, mask_share=0.0, distance=1e
             assert got.dtype == wanted.dtype, key
             gaps = abs(got.astype(float) - wanted)
             if key.startswith("mask"):
-                assert (gaps > 0).mean() <= mask_share, key
+                assert (gaps > 0).sum() <= mask_share * gaps.size, key
             else:
                 assert gaps.max() <= (levels if got.dtype == np.uint8 else levels / 255 + 1e-5), (key, gaps.max())
         elif key.startswith(("bboxes", "keypoints")):
