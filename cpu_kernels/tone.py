@@ -92,7 +92,7 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, le
         mean = splat(numbers[0], self.item, self.lanes)
         for x in range(0, length, self.lanes):
             store(line, x, colour.clipped(colour.blended(load(line, x, self.lanes), mean, first), white))
-    elif kind == LINE or kind == FITTED_LINE:
+    elif kind == LINE or kind == FITTED_LINE:  # noqa: SIM109
         centre, gain, offset = numbers[0], numbers[1], numbers[2]
         for x in range(0, length, self.lanes):
             store(line, x, on_line(load(line, x, self.lanes), centre, gain, offset, first, second))

@@ -57,9 +57,9 @@ def gaussian_noise(
     bounds = (0, white) if clip else (-math.inf, math.inf)
     colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
     pixels = AddNoise(cast(pixels, working), drawn, colours, mean * white, sigma * white, levels, bounds)
-    return TaggedArray(
-        cast(cast(pixels, INT32 if dtype.itemsize < 4 else INT64) if levels and not clip else pixels, dtype), container
-    )
+    if levels and not clip:  # a cast from floats would saturate, and one from integers wraps
+        pixels = cast(pixels, INT32 if dtype.itemsize < 4 else INT64)
+    return TaggedArray(cast(pixels, dtype), container)
 
 
 def checked_quality(quality: Any) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..core import arguments
 from ..core.arithmetic import noise
@@ -93,7 +92,10 @@ def sensor_noise(image: Any, seed: int, hue_sigma: float, intensity: float) -> A
 def _covered(pixels: Pixels, stream: Stream, holes: Any, chances: Any, fill: Any, mode: str | None = None) -> Pixels:
     """`chances` is a probability, or a list with one for each colour."""
     chances = chances if type(chances) is list else [chances] * stream.colours
-    thresholds, filling = table([round(chance * noise.CERTAIN) for chance in chances], np.int64), noise.GIVEN_FILL
+    thresholds, filling = (
+        table([round(chance * float(noise.CERTAIN)) for chance in chances], np.int64),
+        noise.GIVEN_FILL,
+    )
     if isinstance(fill, str):
         if pixels.dtype not in (UINT8, UINT16, FLOAT32):
             raise TypeError(f"a random fill needs an image of uint8, uint16 or float32, got {pixels.dtype}")
@@ -116,7 +118,10 @@ def drop_pixels(image: Any, seed: int, probability: float, fill: Any = 0, per_ch
 @adjust_input
 def drop_channels(image: Any, channels: Sequence[int], fill: Any = 0) -> Any:
     """Set those channels to `fill`. A number that is no channel's is passed over, so a program can draw fewer."""
-    dropped = [sum(channel == each for each in channels) > 0 for channel in range(image.pixels.channels)]
+    if not arguments.is_sequence(channels):
+        raise TypeError(f"channels must be a sequence of channel numbers, got {channels!r}")
+    given = [arguments.integer("channels", each) for each in channels]
+    dropped = [sum(channel == each for each in given) > 0 for channel in range(image.pixels.channels)]
     return _with_cover(image, 0, False, _EVERYWHERE, dropped, fill)
 
 
@@ -128,8 +133,8 @@ class _HeldTable(OpenAddress):
 
 def checked_holes(holes: Any) -> np.ndarray:
     """As a new array, with a row of four int64 for each."""
-    numbers = arguments.as_numbers(holes.numpy() if isinstance(holes, torch.Tensor) else holes, "iuf")
-    if numbers.size % 4 or not (np.abs(numbers) <= arguments.MAX_SIDE).all():
+    numbers = arguments.as_numbers(holes)
+    if numbers.size % 4 or not (np.abs(numbers, dtype=np.float64) <= arguments.MAX_SIDE).all():
         raise ValueError(f"holes must have a left, top, right and bottom for each, in pixels; got {holes!r:.80}")
     return numbers.astype(np.int64).reshape(-1, 4)
 

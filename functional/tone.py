@@ -1,19 +1,22 @@
 """Curves that treat each channel by itself. They take any number of channels, and leave a PIL image's alpha alone."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from ..core import arguments
 from ..core.arithmetic.colour import BRIGHTEN, EQUALIZE, GAMMA, POSTERIZE, SOLARIZE, STRETCH
-from ..core.dtypes import UINT8
+from ..core.arithmetic.values import ROUND
+from ..core.dtypes import FLOAT32, UINT8
 from ..core.open_numbers import settled, single
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
-from ..engine.primitives.colour import toned
+from ..engine.primitives.colour import Fit, Lines, on_lines, toned
+from ..engine.primitives.values import LEVELS_TO_UNIT, Scale, cast
 from .modes import black_or_white, grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
-from .values import rescaled
+from .values import multiplied, rescaled
 
 
 class OutOfRange(ValueError, TypeError):
@@ -28,6 +31,29 @@ def adjust_brightness(inpt: Any, brightness_factor: float) -> Any:
     array([[ 15, 255]], dtype=uint8)
     """
     return with_each_colour_changed(inpt, toned, BRIGHTEN, arguments.number("brightness_factor", brightness_factor, 0))
+
+
+def through_levels(image: Any, change: Callable[..., Any], *arguments: Any) -> Any:
+    """`change(image, *arguments)`, for which floats are rounded to uint8, and its result scaled back."""
+    dtype = image.pixels.dtype
+    if not dtype.is_float:
+        return change(image, *arguments)
+    levels = change(image._with(cast(multiplied(cast(image.pixels, FLOAT32), 255), UINT8, ROUND)), *arguments)
+    return levels._with(cast(Scale(cast(levels.pixels, FLOAT32), LEVELS_TO_UNIT), dtype))
+
+
+def _along_lines(pixels: Pixels, colours: int, lines: Lines) -> Pixels:
+    if not isinstance(lines, Fit):
+        if len(lines) not in (1, colours):
+            raise ValueError(f"there must be one value, or one for each of the {colours} channels; got {len(lines)}")
+        lines = list(lines) * (colours // len(lines))
+    return on_lines(pixels, colours, lines, (0, pixels.dtype.white))
+
+
+@adjust_input
+def along_lines(image: Any, lines: Lines) -> Any:
+    """Times a gain plus an offset, clipped. `lines` has one such pair, or one for each channel, or fits them."""
+    return with_colours_changed(image, _along_lines, lines)
 
 
 @adjust_input

@@ -43,6 +43,10 @@ class Fit(NamedTuple):
     second: float = 0.0
 
 
+Lines = Sequence[tuple[float, float]] | Fit
+"""A gain and an offset for each colour, or how to find them."""
+
+
 class Tone(Primitive):
     """Each sample through some curves in turn, on uint8, float32 or float64.
 
@@ -130,9 +134,7 @@ def looked_up(pixels: Pixels, tables: np.ndarray) -> Pixels:
     return Tone(pixels, pixels.channels, 255, (LOOK_UP, 0, 0), Constants(tables.astype(np.float64)))
 
 
-def on_lines(
-    pixels: Pixels, colours: int, lines: Sequence[tuple[float, float]] | Fit, bounds: Sequence[float]
-) -> Pixels:
+def on_lines(pixels: Pixels, colours: int, lines: Lines, bounds: Sequence[float]) -> Pixels:
     """Each colour times its gain plus its offset, or through a line that is fitted to each image; within `bounds`."""
     dtype = pixels.dtype
     source = pixels if dtype is UINT8 else _as_floats(pixels)
