@@ -20,16 +20,21 @@ if __name__ == "albumentations":
     _spec.loader.exec_module(sys.modules[__name__])
 else:
     from .base import BasicTransform, DualTransform, ImageOnlyTransform
-    from .channels import ChannelShuffle
+    from .channels import ChannelDropout, ChannelShuffle
+    from .colour import ColorJitter, HueSaturationValue, ToGray
     from .compose import Compose
     from .containers import BaseCompose, OneOf, OneOrOther, RandomOrder, Sequential, SomeOf
     from .crops import CenterCrop, Crop, CropNonEmptyMaskIfExists, RandomCrop
+    from .dropout import CoarseDropout, GridDropout, PixelDropout
     from .flips import D4, HorizontalFlip, RandomRotate90, Transpose, VerticalFlip
     from .functions import Lambda, NoOp
+    from .noise import GaussNoise, ISONoise, MultiplicativeNoise
     from .padding import Pad, PadIfNeeded
     from .params import BboxParams, KeypointParams
     from .pytorch import ToTensorV2
     from .replaying import ReplayCompose
+    from .tone import InvertImg, Posterize, RandomBrightnessContrast, RandomGamma, RGBShift, Solarize
+    from .values import Normalize, ToFloat
 
     __all__ = [
         "D4",
@@ -37,26 +42,44 @@ else:
         "BasicTransform",
         "BboxParams",
         "CenterCrop",
+        "ChannelDropout",
         "ChannelShuffle",
+        "CoarseDropout",
+        "ColorJitter",
         "Compose",
         "Crop",
         "CropNonEmptyMaskIfExists",
         "DualTransform",
+        "GaussNoise",
+        "GridDropout",
         "HorizontalFlip",
+        "HueSaturationValue",
+        "ISONoise",
         "ImageOnlyTransform",
+        "InvertImg",
         "KeypointParams",
         "Lambda",
+        "MultiplicativeNoise",
         "NoOp",
+        "Normalize",
         "OneOf",
         "OneOrOther",
         "Pad",
         "PadIfNeeded",
+        "PixelDropout",
+        "Posterize",
+        "RGBShift",
+        "RandomBrightnessContrast",
         "RandomCrop",
+        "RandomGamma",
         "RandomOrder",
         "RandomRotate90",
         "ReplayCompose",
         "Sequential",
+        "Solarize",
         "SomeOf",
+        "ToFloat",
+        "ToGray",
         "ToTensorV2",
         "Transpose",
         "VerticalFlip",
