@@ -1,11 +1,12 @@
 """An accelerated processor: a copy in a subclass of the same name, whose `preprocess` runs a conversion if it can."""
 
+import contextlib
 import copy
 import functools
 import inspect
 import types
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,12 +28,13 @@ def _is_record(value: Any) -> bool:
 def _frozen(value: Any) -> Any:
     """What has a hash, and equals another such value only for equal contents."""
     kind = type(value)
-    if kind is dict or _is_record(value):
-        items = value if kind is dict else vars(value)
-        return kind, tuple(items), _frozen(tuple(items.values()))
+    if kind is dict:
+        plain = _PLAIN.issuperset(map(type, value.values()))
+        return tuple(value.items() if plain else zip(value, map(_frozen, value.values()), strict=True))
     if kind is tuple or kind is list:
-        plain = _PLAIN.issuperset(map(type, value))
-        return tuple(value if plain else [item if type(item) in _PLAIN else _frozen(item) for item in value])
+        return kind, *map(_frozen, value)
+    if _is_record(value):
+        return kind, _frozen(vars(value))
     if isinstance(value, (np.ndarray, torch.Tensor)):
         raise Unsupported("an attribute or an argument is a tensor or an array, which may change unseen")
     return value if kind.__hash__ else id(value)
@@ -55,6 +57,39 @@ def _copy_in(kind: type, processor: Any) -> Any:
     return twin
 
 
+def _mutable_parts(value: Any) -> Iterator[Any]:
+    """The lists, dicts and sizes within a value. A size is there as the dict of its fields."""
+    if _is_record(value):
+        value = vars(value)
+    if type(value) in (dict, list):
+        yield value
+    if type(value) in (dict, list, tuple):
+        for item in value.values() if type(value) is dict else value:
+            yield from _mutable_parts(item)
+
+
+class _Conversions:
+    """A processor's conversions, and a quick way to tell that its attributes are as they were at the last call."""
+
+    def __init__(self) -> None:
+        self.by_attributes: dict[Any, dict[Any, Checked | str]] = {}
+        self.last: tuple[list[Any], list[Any], dict[Any, Checked | str]] = [], [], {}
+        """The mutable parts of the attributes, copies of them, and the conversions that go with them."""
+
+    def for_attributes(self, attributes: dict[str, Any]) -> dict[Any, Checked | str]:
+        """By a call's options."""
+        parts, copies, found = self.last
+        with contextlib.suppress(RuntimeError, ValueError):  # a new array has no one truth value
+            if parts and parts[0] is attributes and parts == copies:
+                return found
+        parts = list(_mutable_parts(attributes))
+        if len(self.by_attributes) >= _MOST_CONVERSIONS:
+            self.by_attributes.clear()
+        found = self.by_attributes.setdefault(_frozen(attributes), {})
+        self.last = parts, list(map(copy.copy, parts)), found
+        return found
+
+
 class Accelerated:
     """What pixmill keeps lies in a slot, since `save_pretrained` writes all that is in the instance's dict."""
 
@@ -63,7 +98,7 @@ class Accelerated:
     _family: ClassVar[Any]
     _parameters: ClassVar[tuple[str, ...]]
     """Those of the original's method that may be given by position. The first is the images."""
-    _conversions: dict[Any, Checked | str]
+    _conversions: _Conversions
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self)
@@ -90,11 +125,12 @@ def _new_conversion(processor: Accelerated, arguments: Mapping[str, Any]) -> Che
 def conversion_for(processor: Accelerated, arguments: dict[str, Any]) -> Checked:
     """For the processor's attributes as they are now, and a call's options."""
     check_untouched(processor)
-    key = _frozen(vars(processor)), _frozen(arguments), torch.get_default_dtype()
     try:
-        known = processor._conversions
+        conversions = processor._conversions
     except AttributeError:
-        known = processor._conversions = {}
+        conversions = processor._conversions = _Conversions()
+    known = conversions.for_attributes(vars(processor))
+    key = _frozen(arguments), torch.get_default_dtype()
     if (found := known.get(key)) is None:
         if len(known) >= _MOST_CONVERSIONS:
             known.clear()

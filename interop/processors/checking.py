@@ -13,6 +13,7 @@ from .conversion import Conversion
 
 BAD_INPUT = (Unsupported, DeviceUnavailable, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 """After one of these the original does the call, and raises its own error if the input is at fault."""
+_TENSORS = frozenset({torch.Tensor})
 _ROUNDING = 1e-3
 """Of float32 arithmetic, in levels."""
 
@@ -71,7 +72,8 @@ class Checked:
         if self.device is not None and self.device.partition(":")[0] not in ("cpu", "cuda"):
             raise Unsupported(f"pixmill has no back end for device {device!r}")
         self._faults: dict[Any, str | None] = {}
-        self._result_type: Any = None
+        self._like: Any = None
+        """An empty `BatchFeature`."""
         self._finishers: dict[str, Any] = {}
 
     def __call__(self, given: Any, inputs: Mapping[str, Any]) -> Any:
@@ -84,12 +86,14 @@ class Checked:
 
     def _result(self, images: list[Any], device: str | None, inputs: Mapping[str, Any]) -> Any:
         data, tensor_type = self.conversion(images, device, **inputs), self.conversion.options.return_tensors
-        if tensor_type == "pt" and all(type(value) is torch.Tensor for value in data.values()):
-            return self._result_type(data)
+        if tensor_type == "pt" and _TENSORS.issuperset(map(type, data.values())):
+            result = object.__new__(type(self._like))  # its constructor takes a tenth of a small call's time
+            vars(result).update(vars(self._like), data=data)
+            return result
         for key, value in data.items():
             if finish := self._finishers.get(key):
                 data[key] = finish(value)
-        return self.conversion.batch_feature(self._result_type, data)
+        return self.conversion.batch_feature(type(self._like), data)
 
     def check(self, form: tuple[str, int], inputs: Mapping[str, Any]) -> None:
         """Raise `Unsupported` unless probes of that dtype and number of channels give the original's results."""
@@ -113,7 +117,7 @@ class Checked:
             except Exception as error:  # such as for two sizes in one tensor
                 refusals.append(f"the original refuses the probe images: {error}")
                 continue
-            self._result_type = type(theirs)
+            self._like = type(theirs)()
             self._finishers |= {key: _finisher(value) for key, value in theirs.items()}
             try:
                 ours = self._result(conversion.images_in(given), None, others)

@@ -63,6 +63,8 @@ class Conversion:
     inputs: ClassVar[tuple[str, ...]] = ()
     """The arguments that are data and no options, such as label maps. `__call__` gets those that are not None."""
     antialias: ClassVar[bool] = True
+    resizes_floats: ClassVar[bool] = False
+    """Whether the original rescales first, and so does not round or clip what it resizes."""
     nested: ClassVar[bool] = False
     """Whether the original groups its images into a list for each sample."""
 
@@ -141,6 +143,8 @@ class Conversion:
         return in_python(helper(self.processor, function) if isinstance(function, str) else function)(*numbers)
 
     def resized_to(self, image: TaggedArray, size: Size | int) -> TaggedArray:
+        if self.resizes_floats and self.options.do_rescale:
+            image = image._with(cast(image.pixels, FLOAT32))
         result = F.resize(image, size, self.interpolation, antialias=self.antialias)
         if self.like_pillow and self.interpolation.startswith("nearest") and result is not image:
             return image._with(Nearest(image.pixels, *result._size(), centred=True, like_pillow=True))

@@ -32,12 +32,8 @@ class ConvNext(Conversion):
 
 @converts("DINOv3ViTImageProcessor")
 class DinoV3(Conversion):
-    """It resizes floats."""
-
     ignores = ("do_pad",)
-
-    def steps(self, image: TaggedArray) -> TaggedArray:
-        return self.standardized(self.cropped(self.resized(self.rescaled(image))))
+    resizes_floats = True
 
 
 @converts("Gemma3ImageProcessor")

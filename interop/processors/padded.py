@@ -97,12 +97,7 @@ class Yolos(Detr):
 
 @converts("RfDetrImageProcessor")
 class RfDetr(Detr):
-    """It resizes floats."""
-
-    antialias = False
-
-    def steps(self, image: TaggedArray) -> TaggedArray:
-        return self.padded(self.standardized(self.resized(self.rescaled(image))), self.pad_size())
+    antialias, resizes_floats = False, True
 
 
 @converts("Sam2ImageProcessor")

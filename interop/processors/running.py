@@ -31,7 +31,7 @@ class Preprocess(Transform):
     def run_on(self, images: Sequence[Any], device: str | None) -> Any:
         """The results as one stacked tensor, or as a list if their shapes differ."""
         if len(images) == 1 and device is None:
-            return self(images[0]).unsqueeze(0)
+            return self(images[0]).unsqueeze_(0)
         stacks = Stacks(len(images), False, lambda container: True)
         results = images_through(self, images, device, stacks)
         if results is None:
