@@ -16,6 +16,7 @@ from ...engine.arrays import CHANNELS, slots_of
 from ...engine.tagged import TaggedArray
 from ..acceleration import accelerate_pipeline
 from ..onnx_reading import onnx_package
+from ..processors.serving import as_step
 from . import colour, resizing, values, warps  # noqa: F401  (they give the primitives their forms)
 from .tracing import traced
 from .writer import INPUT, NUMBER_OF, Writer
@@ -83,7 +84,8 @@ def to_onnx(pipeline: Any, spec: Spec) -> Any:
     """A deterministic pipeline as an `onnx.ModelProto`, whose input is called "image" and is as `spec` says.
 
     A length that is None in the spec stays free, and the model computes the sizes that follow from it. A step that is
-    random, or is code that pixmill cannot see into, raises an `InvalidArgument` that names it.
+    random, or is code that pixmill cannot see into, raises an `InvalidArgument` that names it. The model of a
+    Hugging Face processor gives its `pixel_values`.
 
     >>> pipeline = T.Compose([T.Resize(256), T.CenterCrop(224), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
     >>> model = pixmill.to_onnx(pipeline, pixmill.Spec((None, None, 3), np.uint8, "HWC"))
@@ -93,7 +95,7 @@ def to_onnx(pipeline: Any, spec: Spec) -> Any:
     onnx, image = onnx_package(), _free_image(spec)
     out = Writer(onnx)
     out.names[image.pixels] = _as_nchw(out, image)
-    results = traced(accelerate_pipeline(pipeline), image, out.image)
+    results = traced(accelerate_pipeline(as_step(pipeline, spec)), image, out.image)
     results = list(map(_as_served, results))
     names = ["output"] if len(results) == 1 else [f"output_{place}" for place in range(len(results))]
     for name, result in zip(names, results, strict=True):

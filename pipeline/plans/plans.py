@@ -24,6 +24,9 @@ from .choice import own_copy, way_for
 from .slots import Slot, check_apart
 from .ways import Live, Way
 
+CONVERTERS: list[Callable[[Any, Spec], Any]] = []
+"""From `interop`: each turns the objects of another library into a step of ours, and passes all else on."""
+
 
 def _checked_specs(spec: Any, pipeline: Any) -> tuple[Spec, ...]:
     specs = tuple(spec) if isinstance(spec, (list, tuple)) else (spec,)
@@ -84,6 +87,8 @@ class Plan:
     def __init__(self, pipeline: Callable[..., Any], spec: Spec | Sequence[Spec]) -> None:
         check_pipeline(pipeline)
         specs = _checked_specs(spec, pipeline)
+        for convert in CONVERTERS:
+            pipeline = convert(pipeline, specs[0])
         if hasattr(pipeline, "_check_plannable"):
             pipeline._check_plannable(specs)
         self._pipeline, self._several = own_copy(pipeline), not isinstance(spec, Spec)
@@ -216,7 +221,8 @@ def _outputs_in(out: Any, way: Way) -> Sequence[Any]:
 def plan(pipeline: Callable[..., Any], spec: Spec | Sequence[Spec]) -> Plan:
     """Do the checks, compiling, tables and scratch memory of a pipeline, transform or function once, for one `spec`.
 
-    `submit` then gives what a call would, bit for bit. Random steps draw afresh each time.
+    `submit` then gives what a call would, bit for bit. Random steps draw afresh each time. For a Hugging Face
+    processor it gives the `pixel_values`.
 
     >>> pipeline = T.Compose([T.Resize(32), T.CenterCrop(24), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
     >>> planned = pixmill.plan(pipeline, pixmill.Spec((60, 80, 3), np.uint8, "HWC"))

@@ -1,0 +1,298 @@
+"""An accelerated processor does all that the original does, and leaves to it what it does not know."""
+
+import copy
+import io
+import pickle
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+
+import pixmill
+from pixmill.engine.cpu import threads
+from pixmill.interop.processors.checking import difference
+from pixmill.interop.processors.conversion import Conversion
+from support import run_python
+from support.processors import assert_like_original, built, picture
+
+transformers = pytest.importorskip("transformers")
+SIZE, PHOTO = {"height": 16, "width": 16}, picture(40, 70)
+TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8, "image_size": 16}
+
+
+@pytest.fixture
+def original():
+    return built("ViT", size=SIZE)
+
+
+@pytest.fixture
+def fast(original):
+    return pixmill.accelerate(original)
+
+
+@pytest.fixture
+def without_original():
+    """While it lasts, a call that is left to the original raises."""
+    with mock.patch("pixmill.interop.processors.accelerated.BAD_INPUT", ()):
+        yield
+
+
+def jpeg_of(image):
+    image.save(file := io.BytesIO(), "JPEG")
+    return file.getvalue()
+
+
+def clip_processor():
+    words = {"<|startoftext|>": 0, "<|endoftext|>": 1, "a</w>": 2}
+    tokenizer = transformers.CLIPTokenizer(vocab=words, merges=[])
+    return transformers.CLIPProcessor(built("CLIP", size=16, crop_size=16), tokenizer)
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_it_looks_like_the_original(original, fast):
+    fast(PHOTO)
+    assert isinstance(fast, type(original))
+    assert (repr(fast), vars(fast), fast.to_dict()) == (repr(original), vars(original), original.to_dict())
+    assert type(original) is transformers.ViTImageProcessor
+
+
+@pytest.mark.parametrize("make", [lambda: built("Detr"), clip_processor])
+def test_it_saves_the_originals_files(make, tmp_path):
+    original = make()
+    pixmill.accelerate(original).save_pretrained(tmp_path / "ours")
+    original.save_pretrained(tmp_path / "theirs")
+    assert files_in(tmp_path / "ours") == files_in(tmp_path / "theirs")
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x)), pixmill.accelerate]
+)
+def test_a_copy_is_accelerated(original, fast, copied):
+    fast(PHOTO)
+    assert_like_original(original, PHOTO, fast=copied(fast))
+
+
+def test_a_multimodal_processor(without_original):
+    original = clip_processor()
+    fast = pickle.loads(pickle.dumps(pixmill.accelerate(original)))
+    ours, theirs = (each(text=["a", "a"], images=[PHOTO, PHOTO], return_tensors="pt") for each in (fast, original))
+    assert difference(ours, theirs, 1 / 255 / 0.26) is None
+    assert pixmill.explain(fast, PHOTO).taken_over == ["CLIPImageProcessor"]
+    assert "has not been through" in pixmill.explain(original)
+
+
+def test_attributes_may_change_at_any_time(original, fast):
+    changes = [
+        lambda each: setattr(each, "image_mean", [0.1, 0.2, 0.3]),
+        lambda each: each.image_mean.reverse(),
+        lambda each: each.size.__setitem__("height", 9),
+        lambda each: setattr(each, "size", {"shortest_edge": 12}),
+        lambda each: each.size.update(shortest_edge=14),
+    ]
+    for change in changes:
+        before = original.to_dict()
+        change(fast)
+        assert original.to_dict() == before
+        change(original)
+        for _ in range(3):
+            assert assert_like_original(original, PHOTO, fast=fast, return_tensors="pt") is not None
+
+
+def test_every_kind_of_input(original, fast, tmp_path):
+    PHOTO.save(tmp_path / "photo.png")
+    batch = np.stack([np.array(PHOTO)] * 2)
+    transparent = picture(20, 30)
+    transparent.info["transparency"] = transparent.getpixel((0, 0))
+    inputs = [str(tmp_path / "photo.png"), batch, torch.from_numpy(batch), [[PHOTO], [PHOTO, PHOTO]], (PHOTO, batch[0])]
+    for images in [*inputs, picture(3, 9, "HWC array"), transparent]:
+        assert assert_like_original(original, images, fast=fast, do_convert_rgb=True) is not None
+    assert assert_like_original(original, picture(3, 9, "HWC array"), input_data_format="channels_last") is not None
+
+
+def test_a_result_shares_nothing_with_its_input(fast):
+    image = picture(16, 16, "CHW tensor")
+    fast(image, do_rescale=False, do_normalize=False, return_tensors="pt")["pixel_values"].zero_()
+    assert torch.equal(image, picture(16, 16, "CHW tensor"))
+
+
+def test_a_file_is_decoded_only_where_it_is_needed(without_original):
+    original, data = built("CLIP", size=16, crop_size=16), jpeg_of(picture(64, 320))
+    fast, image = pixmill.accelerate(original), pixmill.open_image(data)
+    assert "320 pixels" not in (explanation := pixmill.explain(fast, image))
+    assert "decode (" in explanation
+    ours = fast([image, pixmill.open_image(data)], return_tensors="pt")
+    assert image._im is None
+    assert difference(ours, original([PIL.Image.open(io.BytesIO(data))] * 2, return_tensors="pt"), 0.016) is None
+
+
+@pytest.mark.parametrize("name", ["ViT", "Detr"])
+def test_a_list_runs_on_several_threads(name, without_original):
+    fast, images = pixmill.accelerate(built(name, size={"height": 600, "width": 600})), [picture(700, 700)] * 4
+    expected = fast(images, return_tensors="pt")
+    with (
+        mock.patch("torch.get_num_threads", return_value=2),
+        mock.patch.object(threads, "run_together", wraps=threads.run_together) as together,
+    ):
+        assert difference(fast(images, return_tensors="pt"), expected, 0) is None
+    assert max(len(call.args[0]) for call in together.call_args_list) == 2
+
+
+def test_threads_may_share_one(original, fast, without_original):
+    images = [picture(20 + i, 50 - i) for i in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        assert difference(list(pool.map(fast, images)), list(map(original, images)), 2.01 / 255) is None
+
+
+@pytest.mark.parametrize(
+    ("inputs", "arguments"),
+    [
+        ([], {}),
+        ([[]], {}),
+        ([None], {}),
+        ([PHOTO], {"size": {"depth": 3}}),
+        ([PHOTO], {"sise": 3}),
+        ([PHOTO], {"resample": 4}),
+    ],
+)
+def test_errors_are_the_originals(original, fast, inputs, arguments):
+    with pytest.raises(Exception) as theirs:  # noqa: PT011
+        original.preprocess(*inputs, **arguments)
+    with pytest.raises(theirs.type) as ours:
+        fast.preprocess(*inputs, **arguments)
+    assert str(ours.value) == str(theirs.value)
+
+
+def test_a_gradient_is_kept(fast):
+    image = picture(20, 30, "float tensor").requires_grad_()
+    fast(image, return_tensors="pt")["pixel_values"].sum().backward()
+    assert image.grad.all()
+
+
+def test_an_unknown_argument_is_left_to_the_original():
+    class Kwargs(transformers.processing_utils.ImagesKwargs, total=False):
+        do_sharpen: bool
+
+    class Sharpening(transformers.ViTImageProcessor):
+        valid_kwargs = Kwargs
+
+    fast = pixmill.accelerate(Sharpening(size=SIZE))
+    assert "does not know the argument do_sharpen" in pixmill.explain(fast, PHOTO, do_sharpen=True)
+    assert pixmill.explain(fast, PHOTO).kernel_calls == 1
+
+
+def test_a_failed_check_leaves_the_work_to_the_original(original, fast):
+    with mock.patch.object(Conversion, "rescaled", lambda self, image: image):
+        with pytest.warns(UserWarning, match="failed on a probe image: pixel_values is off by"):
+            assert difference(fast(PHOTO), original(PHOTO), 0) is None
+        with warnings.catch_warnings(action="error"):
+            assert "failed on a probe image" in pixmill.explain(fast, PHOTO).left[0]
+
+
+def inverted(self, image, *args, **kwargs):
+    return 255 - image[..., :16, :16]
+
+
+def test_a_subclass_keeps_its_methods():
+    harmless = type("Harmless", (transformers.ViTImageProcessor,), {"post_process": inverted, "size": SIZE})
+    assert_like_original(harmless(), PHOTO)
+    own = type("Own", (transformers.ViTImageProcessor,), {"resize": inverted})()
+    with pytest.warns(UserWarning, match="Own is not accelerated, as its resize is the user's"):
+        assert_like_original(own, PHOTO, fast=pixmill.accelerate(own), converted=False)
+    derived = type("Derived", (type(pixmill.accelerate(harmless())),), {"resize": inverted})()
+    assert difference(derived(PHOTO), own(PHOTO), 0) is None
+
+
+@pytest.mark.parametrize("where", ["instance", "subclass", "class", "base"])
+def test_a_patch_counts_for_as_long_as_it_lasts(original, fast, where):
+    usual = [fast(PHOTO) for _ in range(4)][-1]
+    owner = {"instance": fast, "subclass": type(fast), "class": type(original), "base": type(original).__base__}[where]
+    with mock.patch.object(owner, "resize", inverted.__get__(fast) if owner is fast else inverted):
+        result = fast(PHOTO, do_rescale=False, do_normalize=False)["pixel_values"][0]
+        assert np.array_equal(result.permute(1, 2, 0), 255 - np.array(PHOTO)[:16, :16])
+        assert "its resize is the user's" in pixmill.explain(fast)
+    assert difference(fast(PHOTO), usual, 0) is None
+    assert pixmill.explain(fast).kernel_calls == 1
+
+
+def test_a_patched_function_counts(original):
+    fast, module = pixmill.accelerate(original), sys.modules[type(original).__base__.__module__]
+    fast(PHOTO, size={"shortest_edge": 12})
+    with mock.patch.object(module, "get_resize_output_image_size", lambda *args, **kwargs: (5, 6)):
+        assert fast(PHOTO, size={"shortest_edge": 12})["pixel_values"][0].shape == (3, 5, 6)
+
+
+def test_pipeline_trainer_and_datasets(original, fast, tmp_path, without_original):
+    datasets = pytest.importorskip("datasets")
+    model = transformers.ViTForImageClassification(transformers.ViTConfig(**TINY))
+    pipelines = [
+        transformers.pipeline("image-classification", model, image_processor=each) for each in (fast, original)
+    ]
+    assert pipelines[0].image_processor is fast
+    ours, theirs = ([each["score"] for each in pipeline(PHOTO)] for pipeline in pipelines)
+    assert ours == pytest.approx(theirs, abs=1e-4)
+
+    def prepare(batch):
+        return {**fast(batch["image"], return_tensors="pt"), "labels": batch["label"]}
+
+    data = datasets.Dataset.from_dict({"image": [PHOTO] * 2, "label": [0, 1]})
+    assert np.shape(data.map(prepare, batched=True)[0]["pixel_values"]) == (3, 16, 16)
+    assert datasets.fingerprint.Hasher.hash(fast) == datasets.fingerprint.Hasher.hash(pixmill.accelerate(original))
+    how = transformers.TrainingArguments(tmp_path, max_steps=1, remove_unused_columns=False, use_cpu=True)
+    trainer = transformers.Trainer(model, how, train_dataset=data.with_transform(prepare), processing_class=fast)
+    trainer.train()
+    assert (tmp_path / "checkpoint-1/preprocessor_config.json").read_text() == original.to_json_string()
+
+
+@pytest.mark.parametrize("name", ["ViT", "CLIP", "ConvNext", "DINOv3ViT", "DPT", "Segformer", "Gemma3"])
+def test_plans_and_onnx(name):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    size = {"shortest_edge": 20} if name in ("CLIP", "ConvNext") else SIZE
+    original = built(name, size=size, crop_size=SIZE, **{"keep_aspect_ratio": True} if name == "DPT" else {})
+    model = pixmill.to_onnx(original, pixmill.Spec((1, None, None, 3), np.uint8, "NHWC"))
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    for height, width in (40, 70), (63, 30):
+        image = np.array(picture(8, 8).resize((width, height), PIL.Image.BILINEAR))
+        expected = pixmill.accelerate(original)(image, return_tensors="pt")["pixel_values"]
+        planned = pickle.loads(pickle.dumps(pixmill.plan(original, pixmill.Spec(image.shape, np.uint8, "HWC"))))
+        assert torch.equal(planned.submit(image), expected[0])
+        assert not planned.live_steps
+        (served,) = session.run(None, {"image": image[None]})
+        assert np.abs(served - expected.numpy()).max() <= 1.01 / 255 / min(original.image_std)
+
+
+def test_what_cannot_be_planned_is_named():
+    spec = pixmill.Spec((20, 30, 3), np.uint8, "HWC")
+    pan = {"pan_and_scan_min_crop_size": 9, "pan_and_scan_max_num_crops": 4, "pan_and_scan_min_ratio_to_activate": 1.2}
+    with pytest.raises(pixmill.InvalidArgument, match="Gemma3ImageProcessor, as it makes patches, tiles or crops"):
+        pixmill.plan(built("Gemma3", size=SIZE, do_pan_and_scan=True, **pan), spec)
+    with pytest.raises(pixmill.InvalidArgument, match="DonutImageProcessor has its own"):
+        pixmill.to_onnx(built("Donut"), spec)
+    with pytest.raises(pixmill.InvalidArgument, match="needs RGB images here, got 4 channels"):
+        pixmill.plan(clip_processor(), pixmill.Spec((20, 30, 4), np.uint8, "HWC"))
+
+
+def test_on_the_gpu_simulator():
+    """It also shows that pixmill does not import transformers."""
+    code = """
+        import sys, pixmill
+        assert "transformers" not in sys.modules
+        from support.gpu.without_gpu import stop_busy_waiting
+        from support.processors import built, picture
+        from pixmill.interop.processors.checking import difference
+        stop_busy_waiting()
+        images = [picture(6, 9), picture(8, 5)]
+        for name, size in ("ViT", 4), ("Detr", {"shortest_edge": 4, "longest_edge": 200}):
+            fast = pixmill.accelerate(built(name, size=size))
+            assert "(cuda:0)" in pixmill.explain(fast, images, device="cuda")
+            ours, on_the_cpu = (fast(images, device=device, return_tensors="pt") for device in ("cuda", None))
+            assert difference(ours, on_the_cpu, 1e-5) is None
+    """
+    run_python(code, NUMBA_ENABLE_CUDASIM=1)
