@@ -69,9 +69,9 @@ def test_files_form_no_cycle():
 
 
 @each_source
-def test_only_the_benchmark_imports_torchvision(source):
+def test_only_the_benchmark_imports_a_peer(source):
     if source != Path("cli/benchmark.py"):  # It times torchvision, where that is installed.
-        assert "torchvision" not in {parts[0] for parts in imports_of(source)}
+        assert not {"torchvision", "transformers"} & {parts[0] for parts in imports_of(source)}
 
 
 def test_kernels_know_neither_pil_nor_torch():

@@ -140,9 +140,14 @@ def _filtered(pixels: Pixels, height: int, width: int, kind: int, antialias: boo
     return cast(Resample(cast(pixels, working), height, width, kind, antialias or pillow_only, rounding), dtype, ROUND)
 
 
+def pillow_filters_down_first(source: Pixels, height: int, width: int) -> bool:
+    """From version 13. The order matters, as each pass rounds and clips."""
+    return source.height - height > 2 * max(source.width - width, 0)
+
+
 def _filtered_like_pillow(pixels: Pixels, height: int, width: int, kind: int) -> Pixels:
     """Pillow's 22-bit weights are too fine for int16, and exact in float64. It rounds to levels after each pass."""
-    down_first = pixels.height - height > 2 * max(pixels.width - width, 0)
+    down_first = pillow_filters_down_first(pixels, height, width)
     add_half = Constants(FLOAT64.array([-0.5, 1.0] * pixels.channels))
     for size in ((height, pixels.width) if down_first else (pixels.height, width), (height, width)):
         if size != (pixels.height, pixels.width):

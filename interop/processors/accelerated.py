@@ -14,7 +14,7 @@ import torch
 
 from ..loaders.copies import copy_with
 from .checking import BAD_INPUT, Checked
-from .classes import Unsupported, code_of, family_of, is_image_processor
+from .classes import Unsupported, back_end_of, code_of, family_of, is_image_processor
 
 _MOST_CONVERSIONS = 64
 _PLAIN = frozenset({type(None), bool, int, float, str})
@@ -205,8 +205,9 @@ def accelerated_processor(processor: Any) -> Any:
 def why_not_accelerated(processor: Any) -> str | None:
     """What has the original do every call of an image processor, whatever its arguments."""
     try:
+        if back_end_of(type(processor)):
+            check_untouched(processor)
         family_of(type(processor))
-        check_untouched(processor)
     except Unsupported as reason:
         return str(reason)
     return None

@@ -11,9 +11,10 @@ import PIL.Image
 import torch
 
 from ... import functional as F
+from ...core.arithmetic.geometry import AS_PILLOW
 from ...core.dtypes import FLOAT32
 from ...core.open_numbers import in_python
-from ...engine.primitives.resampling import Nearest
+from ...engine.primitives.resampling import Nearest, pillow_filters_down_first
 from ...engine.primitives.values import cast
 from ...engine.tagged import TaggedArray
 from ...functional.values import multiplied
@@ -25,6 +26,7 @@ from .running import Preprocess, lazily, written
 Size = tuple[int, int]
 _FILTERS = {0: "nearest-exact", 1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box", 5: "hamming"}
 """By Pillow's numbers."""
+_PILLOW_MAJOR = int(PIL.__version__.partition(".")[0])
 _RESIZING = "do_resize", "size", "default_to_square", "resample", "interpolation"
 _VALUES = "do_convert_rgb", "do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std"
 _FRAMING = "do_center_crop", "crop_size", "do_pad", "pad_size"
@@ -146,9 +148,16 @@ class Conversion:
         if self.resizes_floats and self.options.do_rescale:
             image = image._with(cast(image.pixels, FLOAT32))
         result = F.resize(image, size, self.interpolation, antialias=self.antialias)
-        if self.like_pillow and self.interpolation.startswith("nearest") and result is not image:
-            return image._with(Nearest(image.pixels, *result._size(), centred=True, like_pillow=True))
-        return result
+        return self._as_pillow_resizes(image, result) if self.like_pillow and result is not image else result
+
+    def _as_pillow_resizes(self, image: TaggedArray, result: TaggedArray) -> TaggedArray:
+        height, width = result._size()
+        if self.interpolation.startswith("nearest"):
+            return image._with(Nearest(image.pixels, height, width, True, AS_PILLOW))
+        if _PILLOW_MAJOR < 13 or not pillow_filters_down_first(image.pixels, height, width):
+            return result
+        lower = F.resize(image, (height, image.pixels.width), self.interpolation)
+        return F.resize(lower, (height, width), self.interpolation)
 
     def size_after_resize(self, image: Any) -> Size:
         """For a prepared image, in a family whose `size_for` gives both sides."""

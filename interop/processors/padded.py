@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...engine.tagged import TaggedArray
 from .classes import Unsupported, converts, helper
 from .conversion import Conversion, Size
 from .inputs import size_of
@@ -35,7 +34,7 @@ class Detr(Conversion):
         if isinstance(pixels, list) and not self.like_pillow:
             raise Unsupported("the results differ in size, and are not padded")
         data: dict[str, Any] = {"pixel_mask": _pixel_mask(sizes, pixels)} if self.options.do_pad else {}
-        data = {"pixel_values": pixels} | data if self.like_pillow else data | {"pixel_values": pixels}
+        data["pixel_values"] = pixels
         if annotations is not None:
             targets = zip(self._prepared(annotations, images, pixels.device, how), images, sizes, strict=True)
             padded = tuple(pixels.shape[-2:])

@@ -62,7 +62,7 @@ def size_of(image):
 
 
 def label_maps(images, kind="L"):
-    maps = [np.array(picture(*size_of(image), "L", seed=9)) // 32 * 51 % 256 for image in images]
+    maps = [np.array(picture(*size_of(image), "L", seed=9)) // 43 * 51 for image in images]
     if kind in ("L", "P", "I"):
         return [PIL.Image.fromarray(each).convert(kind) for each in maps]
     return [each.astype(kind) for each in maps]

@@ -225,10 +225,11 @@ def test_a_patch_counts_for_as_long_as_it_lasts(original, fast, where):
 def test_a_patched_function_counts(original):
     fast, module = pixmill.accelerate(original), sys.modules[type(original).__base__.__module__]
     fast(PHOTO, size={"shortest_edge": 12})
-    with mock.patch.object(module, "get_resize_output_image_size", lambda *args, **kwargs: (5, 6)):
+    with mock.patch.object(module, "get_resize_output_image_size", return_value=(5, 6)):
         assert fast(PHOTO, size={"shortest_edge": 12})["pixel_values"][0].shape == (3, 5, 6)
 
 
+@pytest.mark.long  # the notebook runs all three too
 def test_pipeline_trainer_and_datasets(original, fast, tmp_path, without_original):
     datasets = pytest.importorskip("datasets")
     model = transformers.ViTForImageClassification(transformers.ViTConfig(**TINY))
@@ -279,11 +280,10 @@ def test_what_cannot_be_planned_is_named():
         pixmill.plan(clip_processor(), pixmill.Spec((20, 30, 4), np.uint8, "HWC"))
 
 
+@pytest.mark.long
 def test_on_the_gpu_simulator():
-    """It also shows that pixmill does not import transformers."""
     code = """
-        import sys, pixmill
-        assert "transformers" not in sys.modules
+        import pixmill
         from support.gpu.without_gpu import stop_busy_waiting
         from support.processors import built, picture
         from pixmill.interop.processors.checking import difference
