@@ -13,6 +13,7 @@ from .interop import PixelCache, accelerate, explain, from_onnx, load, open_imag
 from .pipeline.collate import Collate
 from .pipeline.operator import Operator, get_HWC_from_layout_dynamic, get_HWC_from_layout_pipeline
 from .pipeline.plans.plans import Plan, plan
+from .pipeline.recording import Record
 from .transforms.pointwise import pointwise
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Operator",
     "PixelCache",
     "Plan",
+    "Record",
     "Spec",
     "accelerate",
     "adjust_input",

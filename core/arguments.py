@@ -111,6 +111,18 @@ def as_numbers(data: Any, kinds: str = "iuf") -> np.ndarray:
     raise TypeError(f"data must be a NumPy array, a tensor or nested lists of numbers, got {data!r:.60}")
 
 
+def index_pairs(name: str, value: Any) -> tuple[tuple[int, int], ...] | None:
+    """Pairs of indices, of which none occurs twice. None stays None."""
+    if value is None:
+        return None
+    if not is_sequence(value) or not all(is_sequence(pair) and len(pair) == 2 for pair in value):
+        raise TypeError(f"{name} must be pairs of indices, such as [(1, 2), (3, 4)], or None; got {value!r:.60}")
+    pairs = tuple([(integer(name, first, 0), integer(name, second, 0)) for first, second in value])
+    if len({index for pair in pairs for index in pair}) < 2 * len(pairs):
+        raise ValueError(f"{name} must name each index at most once, got {value!r:.60}")
+    return pairs
+
+
 def file_path(name: str, value: Any) -> Path:
     if not isinstance(value, (str, os.PathLike)):
         raise TypeError(f"{name} must be a string or a path, got {value!r:.60}")

@@ -3,7 +3,7 @@
 The code runs once, on the image. So its draws, and whatever it decides from the pixels, hold for the whole sample.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import Container
 from ..core.pixels import Pixels
+from ..core.roles import KEYPOINTS
 from ..core.warps import Mapping
 from .movable import Movable
 from .placement import placed
@@ -21,6 +22,8 @@ Move = tuple[Any, ...]
 Moves = tuple[Move, ...]
 UNKNOWN: Move = ()
 """A move that annotations cannot follow."""
+SWAP = "swap"
+"""In place of a method's name: the move by which pairs of keypoints change places."""
 
 _FUNCTIONS = __name__.partition(".")[0] + ".functional."
 
@@ -99,7 +102,31 @@ def same_moves(first: Any, second: Any) -> bool:
     return type(first) is type(second) and bool(np.array_equal(first, second))
 
 
+def swapped_order(pairs: Sequence[Sequence[int]], shape: Sequence[int]) -> list[int]:
+    """The order of an object's keypoints after each pair has changed places. `shape` is that of all keypoints."""
+    if len(shape) < 2 or max(map(max, pairs)) >= shape[-2]:
+        raise ValueError(
+            f"keypoint_pairs has the index {max(map(max, pairs))}, which keypoints of shape {tuple(shape)} lack; "
+            "the shape must be (objects, points, 2) or (points, 2)"
+        )
+    order = list(range(shape[-2]))
+    for first, second in pairs:
+        order[first], order[second] = second, first
+    return order
+
+
+def keypoints_swapped(inpt: Any, pairs: Sequence[Sequence[int]] | None) -> Any:
+    """Anything but keypoints stays as it is, though a tracked image notes the swap."""
+    if not pairs:
+        return inpt
+    if inpt.container.role is not KEYPOINTS:
+        return after(inpt, inpt, (SWAP, pairs))
+    return inpt._with(inpt.values[..., swapped_order(pairs, inpt.shape), :]) if inpt.values.size else inpt
+
+
 def moved(annotation: Movable, moves: Moves) -> Movable:
     for method, *arguments in moves:
-        annotation = getattr(annotation, method)(*arguments)
+        annotation = (
+            keypoints_swapped(annotation, *arguments) if method == SWAP else getattr(annotation, method)(*arguments)
+        )
     return annotation

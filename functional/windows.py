@@ -10,6 +10,7 @@ from ..core.geometry import centred
 from ..engine.border import adjust_input
 from ..engine.movable import Movable
 from ..engine.tagged import TaggedArray
+from ..engine.tracking import keypoints_swapped
 
 
 @adjust_input
@@ -64,20 +65,20 @@ def pad(inpt: Movable, padding: int | Sequence[int], fill: Fill = None, padding_
 
 
 @adjust_input
-def horizontal_flip(inpt: Movable) -> Any:
-    """Swap left and right.
+def horizontal_flip(inpt: Movable, *, keypoint_pairs: Sequence[Sequence[int]] | None = None) -> Any:
+    """Swap left and right. Each of `keypoint_pairs` names two keypoints that change places, such as a person's eyes.
 
     >>> F.horizontal_flip(np.array([[1, 2, 3]], np.uint8))
     array([[3, 2, 1]], dtype=uint8)
     """
-    return inpt._flipped(1, -1)
+    return keypoints_swapped(inpt._flipped(1, -1), arguments.index_pairs("keypoint_pairs", keypoint_pairs))
 
 
 @adjust_input
-def vertical_flip(inpt: Movable) -> Any:
-    """Swap top and bottom.
+def vertical_flip(inpt: Movable, *, keypoint_pairs: Sequence[Sequence[int]] | None = None) -> Any:
+    """Swap top and bottom. `keypoint_pairs` is as in `horizontal_flip`.
 
     >>> F.vertical_flip(np.array([[1], [2]], np.uint8)).tolist()
     [[2], [1]]
     """
-    return inpt._flipped(-1, 1)
+    return keypoints_swapped(inpt._flipped(-1, 1), arguments.index_pairs("keypoint_pairs", keypoint_pairs))

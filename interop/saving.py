@@ -42,6 +42,10 @@ def _step_to_json(step: Any) -> dict[str, Any]:
     if savable_classes().get(_saved_name(type(step))) is not type(step):
         advice = "; convert it with pixmill.accelerate first" if "torchvision" in type(step).__module__ else ""
         raise TypeError(f"cannot save {name}: a file holds only pixmill's own steps and plain data, never code{advice}")
+    if getattr(step, "dataset", None) is not None:
+        raise TypeError(
+            f"cannot save {name}: a file cannot hold its dataset; save it without, and set its dataset after load"
+        )
     if step._forward_hooks or step._forward_pre_hooks or any(map(callable, vars(step).values())):
         raise TypeError(f"cannot save {name}: it has a hook or a method of its own, and a file never holds code")
     arguments = step._arguments_of(step)

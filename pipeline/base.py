@@ -164,15 +164,17 @@ class Transform(Runnable, torch.nn.Module):
     ) -> tuple[Any, Record]:
         """Transform as a call does, and also give all that was drawn, as data that JSON can hold.
 
+        That `Record` is for `replay`, and its `invert` maps predictions from the result back to the input.
+
         >>> flipped, params = T.RandomHorizontalFlip(1.0).record(torch.tensor([[[1, 2]]]))
         >>> params["steps"]
         [{'step': 'RandomHorizontalFlip', 'params': {}}]
         """
         recorder = Recorder()
         with draws.drawing_from(draws.state.generator if generator is None else generator):
-            return self._run_for(recorder, inputs, layout), recorder.record
+            return self._run_for(recorder, inputs, layout), recorder.finished()
 
-    def replay(self, params: Record, *inputs: Any, layout: str | None = None) -> Any:
+    def replay(self, params: dict[str, Any], *inputs: Any, layout: str | None = None) -> Any:
         """Transform with the draws that `record` gave. No random generator moves.
 
         >>> crop, image = T.RandomCrop(2), torch.rand(3, 8, 8)
@@ -190,7 +192,8 @@ class Transform(Runnable, torch.nn.Module):
         with listening(listener):
             sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
             if layout is not None and self._called_as_usual:  # the call's layout wins over the step's
-                self._run(sample)
+                with listener.running(sample):
+                    self._run(sample)
             else:
                 run_step(self, sample)
             return sample.value()

@@ -1,6 +1,6 @@
 """A DataLoader's `collate_fn` that runs the pipeline, and writes its results straight into the batch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from .batching import images_through, may_be_changed, samples_through
 from .damage import damage_in, is_damage, nothing_left, warn_of_skipping
 from .image_choice import has_size, size_of
 from .other_containers import closed_like, hides_pixels, opened
+from .other_samples import Batch
 from .recording import all_states, set_states
 from .sample import Sample
 from .segments import run_pipeline
@@ -46,7 +47,7 @@ def _lone_image(sample: Sample) -> int | None:
 
 
 def _takes_whole(step: Any, value: Any) -> bool:
-    """Whether it is or holds a pipeline that finds the parts of such a sample by their keys, as albumentations' do."""
+    """Whether it is or holds a step that needs all of such a sample, as Mosaic and albumentations' pipelines do."""
     if hasattr(step, "_takes_whole"):
         return step._takes_whole(value)
     return any(_takes_whole(inner, value) for inner in getattr(step, "_inner_steps", tuple)())
@@ -138,6 +139,7 @@ class Collate:
 
     Each image is written straight into the batch, which in a worker is shared memory. The pipeline gets a sample's
     image alone, as a dataset's `transform` does; a sample with masks, boxes or several images goes to it whole.
+    `Mosaic`, `CopyPaste` and `DetectionMixUp` take their other samples from the batch, unless they have a dataset.
 
     With `stack=False`, each entry of a sample becomes a list, as detection models take it, and sizes may differ.
     With `skip_damaged=True`, a sample whose file from `open_image` cannot be decoded is left out, with a warning.
@@ -197,14 +199,15 @@ class Collate:
             images, *labels = zip(*samples, strict=True)
             return list(map(_collated, [self._written(list(images), all_images=True), *labels]))
         wholes = [Sample((sample,), None) for sample in samples]
-        by_names = _takes_whole(self.pipeline, samples[0])
-        places = [None if by_names else _lone_image(whole) for whole in wholes]
+        needs_whole = _takes_whole(self.pipeline, samples[0])
+        places = [None if needs_whole else _lone_image(whole) for whole in wholes]
         inputs = [
             sample if place is None else whole.leaves[place]
             for sample, whole, place in zip(samples, wholes, places, strict=True)
         ]
         if not self.stack:
-            return _transposed(list(map(_with_result, wholes, places, self._apart(inputs))))
+            with Batch(inputs).offered() as batch:
+                return _transposed(list(map(_with_result, wholes, places, self._apart(batch))))
         results = self._written(inputs, all_images=None not in places)
         return _collated(list(map(_with_result, wholes, places, results)))
 
@@ -213,7 +216,9 @@ class Collate:
         results = images_through(self.pipeline, list(map(_disposable, inputs)), None, stacks) if all_images else None
         if results is not None:
             return results
-        return [sample.assembled() for sample in samples_through(self.pipeline, map(_to_transform, inputs), stacks)]
+        with Batch(inputs).offered() as batch:
+            samples = samples_through(self.pipeline, map(_to_transform, batch), stacks)
+        return [sample.assembled() for sample in samples]
 
     def _kept(self, sample: Sample) -> Sample:
         """In a worker its images stay lazy, to be written to shared memory."""
@@ -221,7 +226,7 @@ class Collate:
         sample.own_leaves()
         return sample
 
-    def _apart(self, inputs: list[Any]) -> list[Any]:
+    def _apart(self, inputs: Iterable[Any]) -> list[Any]:
         if not in_worker():
             return [self._kept(_to_transform(value)).value() for value in inputs]
         structures, leaves, are_images = [], [], []

@@ -147,7 +147,7 @@ class Operator(Transform, metaclass=abc.ABCMeta):
         else:
             results = self._with_one_draw(lambda image: self._applied(image, sample.device), images)
             self._move_annotations(sample, images, results, others)
-            results = list(map(_all_untracked, results))
+            results = list(map(_continued, images, results))
         for place, result in zip(places, results, strict=True):
             sample.leaves[place] = result
         if not all(isinstance(result, TaggedArray) for result in results):
@@ -223,6 +223,11 @@ def _first_for(size: tuple[int, int], moves_by_size: list[tuple[Any, Moves | Non
 
 def _all_untracked(result: Any) -> Any:
     return untracked(result) if isinstance(result, TaggedArray) else mapped(untracked, result)
+
+
+def _continued(image: TaggedArray, result: Any) -> Any:
+    """`result`, whose moves count from `image`. It stays tracked only if that was, as it is for a record."""
+    return mapped(lambda leaf: after(image, untracked(leaf), *leaf.moves) if type(leaf) is Tracked else leaf, result)
 
 
 def _may_have_to_follow(leaf: Any) -> bool:

@@ -2,38 +2,71 @@
 
 A record has an entry for each step that ran, in order. It holds the step's "params" or, where those cannot be listed,
 the states of the "generators" from before the step. It also has the "sizes" of the inputs, for which positions in
-pixels were drawn.
+pixels were drawn, and the "routes" by which the pixels of each result have moved.
 """
 
 import base64
 import json
 import random
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
+from ..core.arguments import Fill
 from ..core.errors import InvalidArgument
 from ..core.roles import GEOMETRY, PICTURES
 from ..engine.border import role_of, tagged
 from . import draws
 from .global_random import CopyOfGlobal
 from .image_choice import size_of
+from .inversion import inverted
 from .json_values import check_format, from_json, to_json
 from .own_generators import own_states
 from .redirection import draws_redirected
+from .routes import Follower
 from .sample import Listener, Params, Sample, step_name
 
 FORMAT, VERSION = "pixmill.record", 1
-Record = dict[str, Any]
 States = dict[str, Any]
 
 _MOST_LISTED = 256  # a larger array among a user's params is a field of noise
 _MOST_STATE_BYTES = 1 << 16
+
+
+class Record(dict[str, Any]):
+    """What `Transform.record` gives: a dict that JSON can hold. `Record(json.loads(text))` restores a stored one.
+
+    >>> batch, record = T.Letterbox(100).record(torch.zeros(3, 100, 200))
+    >>> record.invert({"boxes": torch.tensor([[10.0, 25, 60, 75]]), "scores": torch.tensor([0.5])})
+    {'boxes': tensor([[ 20.,   0., 120., 100.]]), 'scores': tensor([0.5000])}
+    """
+
+    __module__ = __name__.partition(".")[0]
+
+    def __init__(self, stored: Mapping[str, Any]) -> None:
+        check_format(stored, FORMAT, VERSION, "the record")
+        super().__init__(stored)
+
+    def invert(self, predictions: Any, *, format: str = "XYXY", fill: Fill = 0, ignore: Sequence[str] = ()) -> Any:
+        """Map boxes, keypoints and masks from the pipeline's result to its input, in the same structure and types.
+
+        They may be marked, or plain under the keys "boxes" (in `format`), "keypoints" and "masks". Masks get `fill`
+        where the result did not show the input. After `MultiView` or `PerSample`, give a list with an entry for each
+        image. A step without an inverse raises; `ignore` names those of your own that move no pixels.
+        """
+        if "routes" not in self:
+            raise ValueError(
+                "the record cannot be inverted, as pixmill 0.1 did not note how pixels moved; it can still be "
+                "replayed. Record the pipeline again"
+            )
+        if not isinstance(self["routes"], list):
+            raise ValueError(f'the record\'s "routes" must be a list, got {self["routes"]!r:.80}')
+        return inverted(self["routes"], predictions, ignore, fill, format)
 
 
 def _torch_state() -> States:
@@ -126,10 +159,22 @@ class _OfInputs(Listener):
 class Recorder(_OfInputs):
     def __init__(self) -> None:
         self.entries: list[dict[str, Any]] = []
-        self.record: Record = {"format": FORMAT, "version": VERSION, "sizes": [], "steps": self.entries}
+        self.sizes: list[list[list[int]]] = []
+        self.follower = Follower()
+
+    def finished(self) -> Record:
+        parts = {"sizes": self.sizes, "steps": self.entries, "routes": self.follower.as_json()}
+        return Record({"format": FORMAT, "version": VERSION, **parts})
 
     def begin_entry(self, sample: Sample) -> None:
-        self.record["sizes"].append(_sizes_in(sample))
+        self.sizes.append(_sizes_in(sample))
+        self.follower.batch_entry = sample
+
+    def running(self, sample: Sample) -> AbstractContextManager[None]:
+        return self.follower.step(sample)
+
+    def took(self, step: Any, sample: Sample, places: Sequence[int]) -> None:
+        self.follower.took(step, sample, places)
 
     def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
         entry: dict[str, Any] = {"step": step_name(step)}
@@ -150,12 +195,16 @@ class Recorder(_OfInputs):
         return params
 
     @contextmanager
-    def foreign(self, step: Any) -> Iterator[None]:
+    def fused_code(self, step: Any) -> Iterator[None]:
         before = all_states(), own_states(step)
         yield
         self.entries.append({"step": step_name(step), **_drawn_since(step, *before)})
 
-    fused_code = foreign
+    @contextmanager
+    def foreign(self, step: Any) -> Iterator[None]:
+        self.follower.foreign(step)
+        with self.fused_code(step):
+            yield
 
 
 class _Replayed(dict[str, Any]):
@@ -176,7 +225,7 @@ def _is_entry(entry: Any) -> bool:
 class Player(_OfInputs):
     """To be run with a scratch generator in `draws.state`, which takes the recorded states of torch's."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: dict[str, Any]) -> None:
         check_format(record, FORMAT, VERSION, "the record")
         self.entries, self.used = record.get("steps", ()), 0
         self.supplied = False

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,13 @@ class Listener:
 
     def begin_entry(self, sample: "Sample") -> None:
         """The steps are about to run on one sample of a batch."""
+
+    def running(self, sample: "Sample") -> AbstractContextManager[None]:
+        """Around each step."""
+        return nullcontext()
+
+    def took(self, step: Any, sample: "Sample", places: Sequence[int]) -> None:
+        """A step has tagged these leaves, and is about to work on them."""
 
     def part(self, name: str) -> None:
         """A function, or a node of a graph, states its work."""
@@ -207,8 +214,10 @@ class Sample:
             self.become(function(image))
         else:
             (self.listener or Listener()).part(name_of(function))
+            self.leaves[0] = image
+            (self.listener or Listener()).took(function, self, (0,))
             with self.fused_code(function):
-                self.become(function(image))
+                self.become(function(self.leaves[0]))
         self.alone = self.structure is None and self.device is None and type(self.leaves[0]) is TaggedArray
         self.borrows |= type(self.leaves[0]) is not TaggedArray
 
@@ -266,6 +275,8 @@ class Sample:
                 leaves[0], self.alone = tag(leaves[0], self.layout), True
                 if self.device is not None:
                     leaves[0] = placed(leaves[0], self.device)
+                if self.listener is not None:
+                    self.listener.took(step, self, (0,))
                 return (0,)
         present = list(map(role_of, leaves))
         images = plain_images(leaves, present, self.structure, self.layout) if PLAIN in present else []
@@ -296,6 +307,8 @@ class Sample:
         if len(places) > 1 and vars(step).get("inplace") and views_in(self.structure):
             for i in places:  # views may overlap, and each would be changed once for every other
                 leaves[i] = leaves[i]._copied() if present[i] in RASTERS else leaves[i]
+        if self.listener is not None:
+            self.listener.took(step, self, places)
         return places
 
     def _check_one_image(self, rivals: list[int], step: Any) -> None:

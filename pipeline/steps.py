@@ -47,6 +47,13 @@ def is_called_as_usual(step: Any) -> bool:
 
 def run_step(step: Any, sample: Sample, run: Callable[[Any, Sample], None] | None = None) -> None:
     """Run one of ours within the sample's pass, by `run` if that is given. Anything else is called."""
+    if sample.listener is None:
+        return _run_step(step, sample, run)
+    with sample.listener.running(sample):
+        return _run_step(step, sample, run)
+
+
+def _run_step(step: Any, sample: Sample, run: Callable[[Any, Sample], None] | None) -> None:
     if not is_called_as_usual(step):
         sample.fuse(step) if takes_tagged_arrays(step) else sample.call(step)
     elif step.device is not None and step.device != sample.device:

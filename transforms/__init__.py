@@ -44,6 +44,7 @@ from .per_sample import PerSample
 from .policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOut, ScaleJitter
 from .resizing import RandomResizedCrop, Resize
+from .sample_mixing import CopyPaste, DetectionMixUp, Mosaic
 from .sanitizing import SanitizeBoundingBoxes, SanitizeKeyPoints
 from .values import ConvertImageDtype, Normalize, ToDtype
 from .video import UniformTemporalSubsample
@@ -65,8 +66,10 @@ __all__ = [
     "Compose",
     "ConvertBoundingBoxFormat",
     "ConvertImageDtype",
+    "CopyPaste",
     "CutMix",
     "DepthToSpace",
+    "DetectionMixUp",
     "ElasticTransform",
     "FiveCrop",
     "GaussianBlur",
@@ -78,6 +81,7 @@ __all__ = [
     "Letterbox",
     "LinearTransformation",
     "MixUp",
+    "Mosaic",
     "MultiView",
     "Normalize",
     "PILToTensor",

@@ -18,6 +18,18 @@ from ..pipeline.sample import Params, Sample, is_pil, kind_of, query_size, role_
 from .labels import LabelsGetter, WithLabels
 
 
+def checked_alpha(alpha: Any) -> float:
+    if not 1e-38 < (checked := number("alpha", alpha)) < 1e38:
+        raise ValueError(f"alpha must be greater than 0, and fit a float32; got {alpha!r}")
+    return checked
+
+
+def beta_share(alpha: float) -> float:
+    """A draw from Beta(alpha, alpha), made as `torch.distributions` makes it."""
+    concentration = torch.tensor([[alpha, alpha]], device="cpu")
+    return torch._sample_dirichlet(concentration, generator=draws.state.generator)[0, 0].item()
+
+
 class _Mix(WithLabels):
     _in_python, _needs_real_images = "it mixes a computed batch with itself", True
 
@@ -25,9 +37,7 @@ class _Mix(WithLabels):
         self, *, alpha: float = 1.0, num_classes: int | None = None, labels_getter: LabelsGetter = "default"
     ) -> None:
         super().__init__(labels_getter)
-        self.alpha = number("alpha", alpha)
-        if not 1e-38 < self.alpha < 1e38:
-            raise ValueError(f"alpha must be greater than 0, and fit a float32; got {alpha!r}")
+        self.alpha = checked_alpha(alpha)
         self.num_classes = None if num_classes is None else integer("num_classes", num_classes, 1)
 
     @classmethod
@@ -36,11 +46,6 @@ class _Mix(WithLabels):
         if getattr(getter, "__name__", "") == "_find_labels_default_heuristic":  # torchvision keeps only the function
             getter = "default"
         return super()._arguments_of(step) | {"labels_getter": getter}
-
-    def _share(self) -> float:
-        """A draw from the beta distribution, made as `torch.distributions` makes it."""
-        concentration = torch.tensor([[self.alpha, self.alpha]], device="cpu")
-        return torch._sample_dirichlet(concentration, generator=draws.state.generator)[0, 0].item()
 
     def _check_labels(self, labels: Any) -> None:
         if role_of(labels) is not PLAIN:
@@ -106,7 +111,7 @@ class MixUp(_Mix):
     """
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        return {"lam": self._share()}
+        return {"lam": beta_share(self.alpha)}
 
     def transform(self, inpt: Any, params: Params) -> Any:
         return (self._mixed_labels if inpt is params["labels"] else blend_with_previous)(inpt, params["lam"])
@@ -121,7 +126,7 @@ class CutMix(_Mix):
     """
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        reach, (height, width) = math.sqrt(1 - self._share()) / 2, query_size(flat_inputs)
+        reach, (height, width) = math.sqrt(1 - beta_share(self.alpha)) / 2, query_size(flat_inputs)
         if not (height and width):
             raise ValueError(f"CutMix needs images with pixels, got {height} x {width}")
         x, y, across, down = draws.below(width), draws.below(height), int(reach * width), int(reach * height)

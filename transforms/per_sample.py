@@ -14,6 +14,7 @@ from ..core.shared_memory import begin_batch
 from ..core.views import GROUPS
 from ..engine.border import tagged, untag
 from ..engine.stacks import Stack, Stacks, stacked
+from ..pipeline import other_samples
 from ..pipeline.base import Transform
 from ..pipeline.batching import Entries, images_through, may_be_changed, samples_through, upload
 from ..pipeline.sample import Sample, role_of
@@ -157,7 +158,9 @@ class PerSample(Transform):
             upload(samples, device)
         roles = PICTURES if _is_ragged(samples[0]) else RASTERS
         stacks = Stacks(len(samples), plain, lambda container: container.role in roles)
-        return _gathered(samples_through(self.pipeline, samples, stacks), plain)
+        with other_samples.Batch(items).offered() as batch:
+            in_turn = (sample for _, sample in zip(batch, samples, strict=True))
+            return _gathered(samples_through(self.pipeline, in_turn, stacks), plain)
 
     def _collate(self, items: Sequence[Any], layout: str | None, device: str | None) -> Batch:
         begin_batch()

@@ -18,23 +18,25 @@ from .coordinates import get_bounding_boxes, get_keypoints
 from .labels import LabelsGetter, WithLabels
 
 
-def _rows(data: Any, valid: np.ndarray) -> Any:
+def kept_rows(data: Any, valid: np.ndarray) -> Any:
     if isinstance(data, Annotation):
-        return data._replace(data=_rows(data.data, valid))
+        return data._replace(data=kept_rows(data.data, valid))
     if isinstance(data, np.ndarray):
         return data[valid]
     rows = data.index_select(0, torch.from_numpy(valid.nonzero()[0]).to(data.device))
     return rows.as_subclass(type(data)) if role_of(data) is MASK else rows
 
 
-def _kept(leaf: Any, valid: np.ndarray) -> Any:
+def kept_objects(leaf: Any, valid: np.ndarray) -> Any:
     """The valid objects of a tagged annotation, if it has an entry for each object."""
     if type(leaf) is not TaggedArray:
         return leaf._with(leaf.values[valid]) if leaf.shape[0] == len(valid) else leaf
     pixels = leaf.pixels
     if pixels.batch:
         return (
-            tag(_rows(leaf._deliver(), valid)) if leaf.shape[0] == len(valid) and leaf.layout[0] not in "HW" else leaf
+            tag(kept_rows(leaf._deliver(), valid))
+            if leaf.shape[0] == len(valid) and leaf.layout[0] not in "HW"
+            else leaf
         )
     if leaf.ndim == 3 and leaf.container.mode is None and pixels.channels == len(valid):
         return TaggedArray(picked_channels(pixels, tuple(valid.nonzero()[0].tolist())), leaf.container)
@@ -92,7 +94,11 @@ class _Sanitize(WithLabels):
         valid, role = params["valid"], role_of(inpt)
         if role not in self._roles and not any(inpt is label for label in params["labels"]):
             return inpt
-        return like_input(inpt, _kept(tagged(inpt), valid)) if role in ANNOTATIONS else _rows(untag(inpt), valid)
+        return (
+            like_input(inpt, kept_objects(tagged(inpt), valid))
+            if role in ANNOTATIONS
+            else kept_rows(untag(inpt), valid)
+        )
 
     def _why_in_python(self, annotated: bool) -> str | None:
         return "its labels_getter is the user's" if callable(self.labels_getter) else None

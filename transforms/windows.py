@@ -6,37 +6,56 @@ from typing import Any
 from .. import functional as F
 from ..core import arguments
 from ..core.arguments import Fill
-from ..core.roles import GEOMETRY
+from ..core.roles import GEOMETRY, KEYPOINTS
 from ..pipeline import draws
 from ..pipeline.base import RandomlyApplied, Transform
-from ..pipeline.sample import Params, query_size
+from ..pipeline.keypoint_scores import with_scores_swapped
+from ..pipeline.sample import Params, Sample, query_size, role_of
 from .per_type import WithFill, checked_fill, fill_for
 
 
-class RandomHorizontalFlip(RandomlyApplied):
+class _Flip(RandomlyApplied):
+    _roles = GEOMETRY
+    keypoint_pairs: Sequence[Sequence[int]] | None = None
+
+    def __init__(self, p: float = 0.5, *, keypoint_pairs: Sequence[Sequence[int]] | None = None) -> None:
+        super().__init__(p)
+        self.keypoint_pairs = arguments.index_pairs("keypoint_pairs", keypoint_pairs)
+
+    def _transform_leaves(self, sample: Sample, places: Sequence[int], params: Params | None) -> None:
+        super()._transform_leaves(sample, places, params)
+        if params is not None and self.keypoint_pairs:
+            sample.change_annotations(self._swap_scores)
+
+    def _swap_scores(self, sample: Sample) -> None:
+        shapes = [tuple(leaf.shape) for leaf in sample.leaves if role_of(leaf) is KEYPOINTS and 0 not in leaf.shape]
+        if shapes and self.keypoint_pairs:
+            sample.become(with_scores_swapped(sample.assembled(), shapes[0], self.keypoint_pairs))
+
+
+class RandomHorizontalFlip(_Flip):
     """Swap left and right with probability `p`.
+
+    Each of `keypoint_pairs` names two keypoints that then change places, such as a person's eyes. So do their numbers
+    under a key such as "visibility".
 
     >>> T.RandomHorizontalFlip(1.0)(torch.tensor([[[1, 2, 3]]]))
     tensor([[[3, 2, 1]]])
     """
 
-    _roles = GEOMETRY
-
     def transform(self, inpt: Any, params: Params) -> Any:
-        return F.horizontal_flip(inpt)
+        return F.horizontal_flip(inpt, keypoint_pairs=self.keypoint_pairs)
 
 
-class RandomVerticalFlip(RandomlyApplied):
-    """Swap top and bottom with probability `p`.
+class RandomVerticalFlip(_Flip):
+    """Swap top and bottom with probability `p`. `keypoint_pairs` is as in `RandomHorizontalFlip`.
 
     >>> T.RandomVerticalFlip(1.0)(torch.tensor([[[1], [2]]])).tolist()
     [[[2], [1]]]
     """
 
-    _roles = GEOMETRY
-
     def transform(self, inpt: Any, params: Params) -> Any:
-        return F.vertical_flip(inpt)
+        return F.vertical_flip(inpt, keypoint_pairs=self.keypoint_pairs)
 
 
 class CenterCrop(Transform):

@@ -16,7 +16,7 @@ import pixmill
 from pixmill import transforms as T
 from pixmill.pipeline.json_values import from_json, to_json
 from support import assert_same, run_python, seeded
-from support.every_transform import assert_same_results, example, transform_names
+from support.every_transform import MIX_SAMPLES, assert_same_results, example, transform_names
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -32,7 +32,7 @@ def reloaded(transform, path):
     return pixmill.load(str(path))
 
 
-@pytest.mark.parametrize("name", [name for name in transform_names() if name != "Lambda"])
+@pytest.mark.parametrize("name", [name for name in transform_names() if name not in ("Lambda", *MIX_SAMPLES)])
 def test_every_class_comes_back(name, path):
     transform, image = example(T, name)
     loaded = reloaded(transform, path)

@@ -21,6 +21,13 @@ def _steps(T):
     return [T.RandomCrop(9), T.RandomHorizontalFlip(), T.Pad(2)]
 
 
+def _annotated(seed, size):
+    points = random_keypoints(seed, size, shape=(5, 2))
+    return {"image": noise(3, *size), "points": points, **detection_sample(seed, size)[1]}
+
+
+MIX_SAMPLES = ("CopyPaste", "DetectionMixUp", "Mosaic")
+"""Their examples hold a dataset."""
 _ARGUMENTS = {
     **dict.fromkeys(("Compose", "MultiView", "RandomApply", "RandomOrder"), lambda T: [_steps(T)]),
     **dict.fromkeys(("CenterCrop", "FiveCrop", "Letterbox", "RandomResizedCrop", "TenCrop"), lambda T: [(9, 12)]),
@@ -29,13 +36,16 @@ _ARGUMENTS = {
     "ColorJitter": lambda T: [0.4, 0, (0.5, 0.7), 0.1],
     "ConvertBoundingBoxFormat": lambda T: [tv_tensors.BoundingBoxFormat.CXCYWH],
     "ConvertImageDtype": lambda T: [torch.float16],
+    "CopyPaste": lambda T: [[_annotated(1, (7, 9))]],
     "DepthToSpace": lambda T: [2, "CRD"],
+    "DetectionMixUp": lambda T: [[noise(3, 6, 9), noise(3, 8, 5)]],
     "ElasticTransform": lambda T: [9.0, 2.0],
     "GaussianBlur": lambda T: [(3, 5), (0.3, 1.5)],
     "Grayscale": lambda T: [3],
     "JPEG": lambda T: [(20, 90)],
     "Lambda": lambda T: [lambda image: image[..., :5]],
     "LinearTransformation": lambda T: [torch.eye(1560).flip(0), noise(1560, dtype=torch.float32)],
+    "Mosaic": lambda T: [(24, 30), [noise(3, 6, 9), noise(3, 8, 5)]],
     "Normalize": lambda T: [(0.4, 0.5, 0.6), (0.2, 0.3, 0.4)],
     "Pad": lambda T: [(1, 2, 3, 4), 0, "reflect"],
     "Patchify": lambda T: [(5, 13), 2, 2],
@@ -62,7 +72,7 @@ _ARGUMENTS = {
     "ToDtype": lambda T: [torch.float32, True],
     "UniformTemporalSubsample": lambda T: [3],
 }
-_NEED_ANNOTATIONS = ("Clamp", "ConvertBounding", "RandomIoUCrop", "Sanitize", "SetClampingMode")
+_NEED_ANNOTATIONS = ("Clamp", "ConvertBounding", "CopyPaste", "RandomIoUCrop", "Sanitize", "SetClampingMode")
 _NEED_FLOATS = ("GaussianNoise", "LinearTransformation", "Normalize", "RandomErasing")
 
 
@@ -81,8 +91,7 @@ def example(T, name):
     if name == "DepthToSpace":
         image = noise(12, *SHAPE[1:])
     if name.startswith(_NEED_ANNOTATIONS):
-        points = random_keypoints(0, SHAPE[1:], shape=(5, 2))
-        image = {"image": image, "points": points, **detection_sample(0, SHAPE[1:])[1]}
+        image = _annotated(0, SHAPE[1:])
     return getattr(T, name)(*_ARGUMENTS.get(name, lambda T: [])(T)), image
 
 

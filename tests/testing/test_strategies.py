@@ -110,7 +110,7 @@ def test_pipelines_of_chosen_steps():
 
 def test_every_built_in_transform_has_a_strategy():
     """Give a new class a line in pixmill/testing/steps.py."""
-    made_of_the_callers_objects = {"Lambda", "LinearTransformation"}
+    made_of_the_callers_objects = {"Lambda", "LinearTransformation", "CopyPaste", "DetectionMixUp", "Mosaic"}
     assert set(transform_names()) - {*GENERAL, *PARTICULAR, *CONTAINERS} == made_of_the_callers_objects
 
 

@@ -23,6 +23,7 @@ IN_PYTHON = {
     *("Lambda", "JPEG", "LinearTransformation"),  # they call a user's function, a codec, or torch
     *("AugMix", "CutMix", "MixUp", "FiveCrop", "TenCrop", "UniformTemporalSubsample"),  # they need computed pixels
     *("MultiView", "PerSample"),  # they run programs of their own
+    *("CopyPaste", "DetectionMixUp", "Mosaic"),  # they take other samples
 }
 
 
