@@ -214,6 +214,8 @@ class ImageOnlyTransform(BasicTransform):
     array([[5, 5]], dtype=uint8)
     """
 
+    keeps_geometry = True
+
 
 class DualTransform(BasicTransform):
     """The base of transforms that move masks, boxes and keypoints with the image.

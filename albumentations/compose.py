@@ -19,6 +19,7 @@ from ..pipeline.steps import OWN_PROGRAMS, is_called_as_usual
 from .arguments import interpolation_flag
 from .base import DualTransform
 from .containers import FILTER, BaseCompose, Sequential, Steps
+from .coordinates import is_table
 from .noting import Noting, heard_by
 from .params import BboxParams, KeypointParams, Params, checked_params
 from .step import Step, as_arrays
@@ -135,6 +136,12 @@ class Compose(BaseCompose):
     def _takes_whole(self, value: Any) -> bool:
         return isinstance(value, Mapping) and ("image" in value or "images" in value)
 
+    def _marked(self, value: Any) -> Any:
+        """A dict of targets as a sample whose types say what its parts are, for showing it. Any other stays."""
+        if not self._takes_whole(value) or _has_marks(Sample((value,), None)):
+            return value
+        return NamedSample(dict(value), self._rules(), None, None).value()
+
     def _own_rules(self) -> Rules:
         return Rules(self.bbox_params, self.keypoint_params, self._additional_targets, self.is_check_shapes)
 
@@ -199,7 +206,7 @@ class Compose(BaseCompose):
                 destination = Destination()
             sample.become(named.result() if self._run_body(named, forced, destination) else named.data)
             sample.borrows = named.borrows
-        elif rules.bbox_params or rules.keypoint_params:
+        elif (rules.bbox_params or rules.keypoint_params) and not any(map(is_table, sample.leaves)):
             raise TypeError(
                 "a Compose with bbox_params or keypoint_params needs its targets by name, as in "
                 "pipeline(image=image, bboxes=bboxes), or in a dict with those keys"
@@ -214,7 +221,7 @@ class Compose(BaseCompose):
         """As `Transform.record`, with the targets by name too."""
         return super().record(*_one_sample(inputs, data), generator=generator, layout=layout)
 
-    def replay(self, params: Record, *inputs: Any, layout: str | None = None, **data: Any) -> Any:
+    def replay(self, params: dict[str, Any], *inputs: Any, layout: str | None = None, **data: Any) -> Any:
         """As `Transform.replay`, with the targets by name too."""
         return super().replay(params, *_one_sample(inputs, data), layout=layout)
 

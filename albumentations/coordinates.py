@@ -14,6 +14,7 @@ from ..core.annotations import Boxes, KeyPoints
 from ..core.boxes import Canvas
 from ..core.dtypes import FLOAT64
 from ..core.roles import BOXES, KEYPOINTS
+from ..engine.border import TAGGED
 from ..engine.coordinates import CoordinateContainer, TaggedBoxes, TaggedKeyPoints
 
 Z, ANGLE, SCALE, KEYPOINT_COLUMNS = 2, 3, 4, 5
@@ -42,6 +43,11 @@ def tagged_table(table: np.ndarray, role: str, size: Canvas, params: Any) -> Any
     if role is BOXES:
         return TaggedBoxes(CoordinateContainer(mark, BOXES), mark.data, FLOAT64, size, "XYXY")
     return TaggedKeyPoints(CoordinateContainer(mark, KEYPOINTS), mark.data, FLOAT64, size)
+
+
+def is_table(leaf: Any) -> bool:
+    """Whether it came from `tagged_table`, and may have been computed since."""
+    return isinstance(leaf.container.like if type(leaf) in TAGGED else leaf, _InTable)
 
 
 def params_of(leaf: Any) -> Any:

@@ -25,6 +25,7 @@ class ToTensorV2(BasicTransform):
     torch.Size([3, 4, 6])
     """
 
+    keeps_geometry = True
     _roles = RASTERS
     _lazy = Untouched(*IMAGE_HOOKS, "apply_to_mask", "apply_to_masks")
 

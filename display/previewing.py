@@ -10,6 +10,8 @@ import numpy as np
 import PIL.Image
 import torch
 
+from .. import albumentations as A
+from ..albumentations.containers import FILTER
 from ..core import arguments
 from ..core.annotations import Annotation
 from ..functional.values import per_channel
@@ -50,7 +52,7 @@ class _Witness(Listener):
     def params(self, step: Any, draw: Callable[[], Params | None]) -> Params | None:
         params = draw()
         self.skipped |= params is None
-        if params is not None and step._lazy and not isinstance(step, Container):
+        if params is not None and step._lazy and not isinstance(step, (Container, A.BaseCompose)):
             self._note(step)
         return params
 
@@ -76,6 +78,8 @@ class _Tap(Transform):
 def _in_sequence(step: Any) -> list[Any]:
     """The steps of a plain `Compose`, ours or torchvision's, or of a `Sequential`; else none."""
     kind = type(step)
+    if kind is A.Compose:  # its chance, and its filters of boxes, are among these
+        return list(step._nested()._inner_steps()) if step._nested() is step._parts[0] else []
     if kind.__name__ == "Compose" and kind.__module__.startswith(("pixmill.", "torchvision.")):
         return list(step.transforms)
     return list(step) if kind is torch.nn.Sequential else []
@@ -83,7 +87,7 @@ def _in_sequence(step: Any) -> list[Any]:
 
 def _tapped(step: Any, tap_after: Callable[[Any], list[_Tap]]) -> list[Any]:
     if not (steps := _in_sequence(step)):
-        return [step, *tap_after(step)]
+        return [step] if step is FILTER else [step, *tap_after(step)]
     inner = [tapped for each in steps for tapped in _tapped(each, tap_after)]
     return [Compose(inner, layout=getattr(step, "layout", None), device=getattr(step, "device", None))]  # type: ignore[call-arg]
 
@@ -153,6 +157,8 @@ def preview(
     arguments.check_pipeline(pipeline)
     count, steps = arguments.integer("draws", draws, 1, MOST_PICTURES - 1), arguments.flag("steps", steps)
     display = arguments.flag("display", display)
+    if isinstance(pipeline, A.Compose) and len(inputs) == 1:
+        inputs = (pipeline._marked(inputs[0]),)
     value = inputs[0] if len(inputs) == 1 else inputs
     view = _Preview(pipeline, inputs, layout, Gallery(columns, size, names))
     checked_scenes(value, view.layout, "preview's input")

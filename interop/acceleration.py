@@ -13,6 +13,7 @@ from ..core.errors import InvalidArgument
 from ..engine.foreign import TORCHVISION, lowerings_of, type_name
 from ..pipeline.base import Transform
 from ..transforms.containers import Compose, Container
+from .albumentations_steps import converted_albumentations, is_albumentations_step
 from .graphs.building import Builder, Operation
 from .graphs.nodes import Network, Value
 from .graphs.steps import as_transform
@@ -100,6 +101,8 @@ def accelerated(step: Any) -> Any:
     """Our equivalent of one step, or the step itself."""
     if isinstance(step, Container) and step._called_as_usual:
         return with_steps(step, [accelerated(inner) for inner in step.transforms])
+    if is_albumentations_step(step):
+        return converted_albumentations(step)
     lowered = _lowered(step)
     return step if lowered is None else lowered
 
@@ -109,4 +112,5 @@ def accelerate_pipeline(pipeline: Callable[..., Any]) -> Transform:
     if isinstance(pipeline, functools.partial) and isinstance(pipeline.func, type):
         raise TypeError(f"pipeline must be a transform, got what makes a {pipeline.func.__name__}: call it first")
     result = accelerated(pipeline)
-    return result if isinstance(result, Transform) else Compose([result])
+    # One of albumentations that stays as it is must still take its targets by name.
+    return result if isinstance(result, Transform) or is_albumentations_step(result) else Compose([result])

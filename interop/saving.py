@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from .. import transforms, v1
+from .. import albumentations, transforms, v1
 from ..core.arguments import file_path
 from ..pipeline.base import Transform
 from ..pipeline.json_values import check_format, from_json, to_json
@@ -17,6 +17,13 @@ from ..pipeline.sample import step_name
 from . import open_clip_steps, timm_policies, timm_steps, v1_steps
 
 FORMAT, VERSION = "pixmill.pipeline", 1
+_DIALECTS = v1, albumentations
+_BASES = (
+    albumentations.BaseCompose,
+    albumentations.BasicTransform,
+    albumentations.DualTransform,
+    albumentations.ImageOnlyTransform,
+)
 
 
 @functools.cache
@@ -27,20 +34,23 @@ def savable_classes() -> dict[str, type[Transform]]:
         own = (kind for name, kind in vars(module).items() if not name.startswith("_"))
         exported += [kind for kind in own if getattr(kind, "__module__", None) == module.__name__]
     classes = [kind for kind in exported if isinstance(kind, type) and issubclass(kind, Transform)]
-    classes += [
-        kind for name in v1.__all__ if isinstance(kind := getattr(v1, name), type) and issubclass(kind, Transform)
-    ]
-    return {_saved_name(kind): kind for kind in classes if kind not in (Transform, transforms.Lambda, v1.Lambda)}
+    for dialect in _DIALECTS:
+        named = (getattr(dialect, name) for name in dialect.__all__)
+        classes += [kind for kind in named if isinstance(kind, type) and issubclass(kind, Transform)]
+    with_code = (Transform, transforms.Lambda, v1.Lambda, albumentations.Lambda)
+    return {_saved_name(kind): kind for kind in classes if kind not in with_code and kind not in _BASES}
 
 
 def _saved_name(kind: type) -> str:
-    return f"v1.{kind.__name__}" if kind.__module__ == v1.__name__ else kind.__name__
+    is_of_dialect = any(kind.__module__ == dialect.__name__ for dialect in _DIALECTS)
+    return f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}" if is_of_dialect else kind.__name__
 
 
 def _step_to_json(step: Any) -> dict[str, Any]:
     name = step_name(step)
     if savable_classes().get(_saved_name(type(step))) is not type(step):
-        advice = "; convert it with pixmill.accelerate first" if "torchvision" in type(step).__module__ else ""
+        is_known = type(step).__module__.startswith(("torchvision.", "albumentations."))
+        advice = "; convert it with pixmill.accelerate first" if is_known else ""
         raise TypeError(f"cannot save {name}: a file holds only pixmill's own steps and plain data, never code{advice}")
     if getattr(step, "dataset", None) is not None:
         raise TypeError(

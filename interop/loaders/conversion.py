@@ -31,7 +31,7 @@ from .subclasses import Accelerated, with_options
 from .tracing_ahead import trace_ahead
 
 Data = TypeVar("Data", bound=DataLoader[Any] | Dataset[Any])
-_STEPS = "torchvision.transforms.", "timm.data.", "open_clip.transform"
+_STEPS = "torchvision.transforms.", "timm.data.", "albumentations.", "open_clip.transform"
 _MOST_HELD = 64
 """A longer list or dict is searched only if its first item is a pipeline or a dataset. Most are of samples."""
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from torch.utils.data import IterableDataset, default_collate
 
+from ... import albumentations as A
 from ...pipeline.base import Transform
 from ...pipeline.collate import Collate
 from ...pipeline.cuts import Cut
@@ -49,7 +50,8 @@ class _Report:
             self.left[f"{where} has steps of another library"] = _ACCELERATE
         elif isinstance(value, Transform):
             self.take(f"{where} runs on pixmill")
-            for cut in (part for part in segments_of(value) if isinstance(part, Cut) and part.needs_real_images):
+            steps = value._inner_steps()[0] if isinstance(value, A.Compose) else value
+            for cut in (part for part in segments_of(steps) if isinstance(part, Cut) and part.needs_real_images):
                 self.cuts[name := name_of(cut.step), cut.reason] = None
                 if not isinstance(cut.step, Transform) or "user's" in cut.reason or "not ours" in cut.reason:
                     self.foreign_steps[name] = None
@@ -183,6 +185,7 @@ def explain(pipeline: Any, *inputs: Any, **options: Any) -> Explanation:
 
     Given a DataLoader or a dataset alone, it says what is taken over, what is not, and what to change for the rest.
     A Hugging Face processor takes a call's `options` too. If the original does that call, it says why.
+    So does a `Compose` of `pixmill.albumentations`, as in `explain(pipeline, image=image, mask=mask)`.
 
     >>> pipeline = T.Compose([T.Resize(32), T.CenterCrop(24), T.ToImage(), T.ToDtype(torch.float32, scale=True)])
     >>> pixmill.explain(pipeline, PIL.Image.new("RGB", (80, 60)))  # doctest: +ELLIPSIS
@@ -192,8 +195,11 @@ def explain(pipeline: Any, *inputs: Any, **options: Any) -> Explanation:
     """
     if is_processor(pipeline):
         return explain_processor(pipeline, inputs, options)
+    if options and isinstance(pipeline, A.Compose) and not inputs:
+        return explain_call(pipeline, options)
     if options:
-        raise TypeError(f"explain takes keywords for a Hugging Face processor only, got {', '.join(options)}")
+        takers = "a Hugging Face processor or a Compose of pixmill.albumentations"
+        raise TypeError(f"explain takes keywords only for {takers}, got {', '.join(options)}")
     if not is_data(pipeline):
         return explain_call(pipeline, *inputs)
     if inputs:
