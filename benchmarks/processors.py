@@ -38,6 +38,12 @@ def _boxes(photo: Image.Image) -> dict[str, Any]:
     return {"annotations": {"image_id": 1, "annotations": objects}}
 
 
+def _frames(photo: Image.Image) -> dict[str, Any]:
+    return {"videos": [photo.copy() for _ in range(4)]}
+
+
+_QWEN3_VIDEO = {"cap_pixels_per_frame": False, "do_sample_frames": False}
+_SMOLVLM_TILE = {"longest_edge": 512}
 FAMILIES = {
     "ViT": Family("ViTImageProcessor", 8),
     "DeiT": Family("DeiTImageProcessor", 8),
@@ -57,6 +63,16 @@ FAMILIES = {
     "RT-DETR": Family("RTDetrImageProcessor", 4),
     "SAM": Family("SamImageProcessor", 4),
     "SAM2": Family("Sam2ImageProcessor", 4),
+    "Qwen2-VL": Family("Qwen2VLImageProcessor", 4),
+    "Qwen2-VL-video": Family("Qwen2VLVideoProcessor", 4, {"cap_pixels_per_frame": False}, _frames),
+    "Qwen3-VL-video": Family("Qwen3VLVideoProcessor", 4, _QWEN3_VIDEO, _frames),
+    "SigLIP2": Family("Siglip2ImageProcessor", 4),
+    "Pixtral": Family("PixtralImageProcessor", 4),
+    "LLaVA-NeXT": Family("LlavaNextImageProcessor", 4, {"size": {"shortest_edge": 336}, "crop_size": 336}),
+    "Idefics3": Family("Idefics3ImageProcessor", 4),
+    "SmolVLM": Family("SmolVLMImageProcessor", 4, {"size": {"longest_edge": 2048}, "max_image_size": _SMOLVLM_TILE}),
+    "GOT-OCR2": Family("GotOcr2ImageProcessor", 4),
+    "InternVL": Family("GotOcr2ImageProcessor", 4, {"size": {"height": 448, "width": 448}, "crop_to_patches": True}),
 }
 
 

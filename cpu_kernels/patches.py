@@ -5,6 +5,7 @@ from typing import Any
 from ..core.arithmetic.patches import patch_column, patch_row
 from .stage import STRIP, Stage, allocate_unset, image_name, job_at, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
+from .toolchain.instructions import store_three
 from .toolchain.pointers import copy, load, pointer, store
 from .toolchain.records import STATE, STATIC
 
@@ -33,6 +34,7 @@ class Cut(Stage):
 
 class Flatten(Stage):
     item: Any = STATIC
+    lanes: int = STATIC
     channels_last: int
 
 
@@ -87,8 +89,14 @@ def flatten_channels(self: Flatten, y: int, count: int) -> int:
     source, rows = source_of(self), pull(self, y, count, self.item)
     for r in range(count):
         out = pointer(self.strip, self.item) + r * self.pitch
+        lines = rows + r * source.channels * source.pitch
+        if self.channels_last and source.channels == 3:
+            for x in range(0, source.width, self.lanes):  # the next row, or the strip's spare line, takes the overrun
+                first, second = load(lines, x, self.lanes), load(lines, source.pitch + x, self.lanes)
+                store_three(out, 3 * x, first, second, load(lines, 2 * source.pitch + x, self.lanes))
+            continue
         for c in range(source.channels):
-            line = rows + (r * source.channels + c) * source.pitch
+            line = lines + c * source.pitch
             if self.channels_last:
                 for x in range(source.width):
                     out[x * source.channels + c] = line[x]

@@ -6,6 +6,7 @@ from ...core.arithmetic.borders import CONSTANT
 from ...core.dtypes import UINT8
 from ...core.pixels import Memory, Pixels, device_of
 from ...cpu_kernels import patches
+from ...cpu_kernels.target import REGISTER
 from ..cpu.transfers import moves, zeros
 from .primitive import Primitive, Region, Stages, lowers
 from .values import Cast, Scale
@@ -94,5 +95,6 @@ def _patches(self: Patches, region: Region, stages: Stages) -> Region:
 @lowers(Flatten)
 def _flatten(self: Flatten, region: Region, stages: Stages) -> Region:
     _crop_columns(self, region, stages)
-    stages.append(patches.flatten_channels[self.dtype.bits,](1, region[2], self.width, self.channels_last))
+    pack = patches.flatten_channels[self.dtype.bits, REGISTER // self.dtype.itemsize]
+    stages.append(pack(1, region[2], self.width, self.channels_last))
     return whole_rows(self, region)

@@ -23,7 +23,7 @@ def is_rgb(image: Any) -> bool:
     return image.info.get("transparency") is None
 
 
-def _rgb_axis(image: Any, data_format: Any) -> int | None:
+def rgb_axis(image: Any, data_format: Any) -> int | None:
     """That of an array's or a tensor's three channels, if there is no doubt about it."""
     if not isinstance(image, (np.ndarray, torch.Tensor)) or image.ndim != 3:
         return None
@@ -34,20 +34,20 @@ def _rgb_axis(image: Any, data_format: Any) -> int | None:
     return axes[0] if len(axes) == 1 and image.shape[axes[0]] == 3 else None
 
 
-def _laid_out(image: Any, channel_axis: int) -> Any:
-    """A view, as an HWC array or a plain CHW tensor."""
+def laid_out(image: Any, channel_axis: int) -> Any:
+    """A view, as an HWC array or a plain CHW tensor. `channel_axis` is that of one image, or of a clip's frame."""
     if isinstance(image, np.ndarray):
-        return np.asarray(image) if channel_axis else np.asarray(image).transpose(1, 2, 0)
+        return np.asarray(image) if channel_axis else np.moveaxis(np.asarray(image), -3, -1)
     if image.requires_grad and torch.is_grad_enabled():
         raise Unsupported("a tensor requires a gradient")
     image = image.detach().as_subclass(torch.Tensor)
-    return image.permute(2, 0, 1) if channel_axis else image
+    return image.movedim(-1, -3) if channel_axis else image
 
 
 def converted_by(processor: Any, image: Any, do_convert_rgb: bool | None, data_format: Any) -> Any:
     """What a mode or an alpha channel means differs between versions of transformers, so the original decides."""
     convert = getattr(processor, "process_image", None) or processor._process_image
-    return _laid_out(convert(image, do_convert_rgb=do_convert_rgb, input_data_format=data_format), 0)
+    return laid_out(convert(image, do_convert_rgb=do_convert_rgb, input_data_format=data_format), 0)
 
 
 def prepared(processor: Any, images: Sequence[Any], options: Any) -> list[Any]:
@@ -58,8 +58,8 @@ def prepared(processor: Any, images: Sequence[Any], options: Any) -> list[Any]:
             return image
         if isinstance(image, (list, tuple)):
             return list(map(each, image))
-        if (axis := _rgb_axis(image, options.input_data_format)) is not None:
-            return _laid_out(image, axis)
+        if (axis := rgb_axis(image, options.input_data_format)) is not None:
+            return laid_out(image, axis)
         return converted_by(processor, image, options.do_convert_rgb, options.input_data_format)
 
     return list(map(each, images))

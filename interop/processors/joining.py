@@ -1,0 +1,58 @@
+"""Results that hold several parts for each image, such as its patches or tiles. Each is computed where it belongs."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from ...core.pixels import device_of
+from ...engine.arrays import dense
+from ...engine.cpu.threads import run_each
+from ...engine.evaluation import compute_into
+from ...engine.tagged import TaggedArray
+from .classes import Unsupported
+
+
+def mapped(function: Callable[..., Any], images: Sequence[TaggedArray], *more: Sequence[Any]) -> list[Any]:
+    """As `map`, on several threads unless the images are on a GPU, whose current stream is this thread's."""
+    if len(images) == 1 or device_of(images[0].pixels) is not None:
+        return list(map(function, images, *more))
+    results: list[Any] = [None] * len(images)
+
+    def run(index: int, *arguments: Any) -> None:
+        results[index] = function(*arguments)
+
+    run_each([functools.partial(run, *each) for each in zip(range(len(images)), images, *more, strict=True)])
+    return results
+
+
+def _entries(part: TaggedArray) -> tuple[int, ...]:
+    """The shape of a matrix of patches or of a batch of tiles. One image counts as a batch."""
+    return (1, *part.shape) if part.layout == "CHW" else part.shape
+
+
+def count_of(parts: Sequence[TaggedArray]) -> int:
+    """How many patches or tiles they have."""
+    return sum(_entries(part)[0] for part in parts)
+
+
+def _write(part: TaggedArray, room: torch.Tensor) -> None:
+    out = part.container.memory_of(room.view(part.shape), part.pixels.dtype)  # type: ignore[attr-defined]
+    out.device = device_of(part.pixels)
+    compute_into(part.pixels, out)
+
+
+def joined(groups: Sequence[Sequence[TaggedArray]]) -> torch.Tensor:
+    """A tensor with an entry for each group: its parts end to end, then zeros up to the length of the longest."""
+    parts, counts, rooms = [part for group in groups for part in group], list(map(count_of, groups)), []
+    if len({(_entries(part)[1:], part.dtype, device_of(part.pixels)) for part in parts}) != 1:
+        raise Unsupported("the results differ in size or in device")
+    first = parts[0].pixels
+    result = dense(first.dtype, (len(groups), max(counts), *_entries(parts[0])[1:]), first, True)[0]
+    for entry, group, count in zip(result, groups, counts, strict=True):
+        *own, rest = entry.split([*(_entries(part)[0] for part in group), len(entry) - count])
+        rooms += own
+        rest.zero_()
+    mapped(_write, parts, rooms)
+    return result  # type: ignore[no-any-return]
