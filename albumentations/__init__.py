@@ -19,25 +19,39 @@ if __name__ == "albumentations":
     sys.modules[__name__] = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(sys.modules[__name__])
 else:
+    from .affine import Affine, Rotate, ShiftScaleRotate
     from .base import BasicTransform, DualTransform, ImageOnlyTransform
     from .channels import ChannelDropout, ChannelShuffle
     from .colour import ColorJitter, HueSaturationValue, ToGray
     from .compose import Compose
     from .containers import BaseCompose, OneOf, OneOrOther, RandomOrder, Sequential, SomeOf
     from .crops import CenterCrop, Crop, CropNonEmptyMaskIfExists, RandomCrop
+    from .distortions import ElasticTransform, GridDistortion, OpticalDistortion
     from .dropout import CoarseDropout, GridDropout, PixelDropout
     from .flips import D4, HorizontalFlip, RandomRotate90, Transpose, VerticalFlip
     from .functions import Lambda, NoOp
     from .noise import GaussNoise, ISONoise, MultiplicativeNoise
     from .padding import Pad, PadIfNeeded
     from .params import BboxParams, KeypointParams
+    from .perspective import Perspective
     from .pytorch import ToTensorV2
     from .replaying import ReplayCompose
+    from .resizes import (
+        Downscale,
+        LongestMaxSize,
+        RandomResizedCrop,
+        RandomScale,
+        RandomSizedBBoxSafeCrop,
+        RandomSizedCrop,
+        Resize,
+        SmallestMaxSize,
+    )
     from .tone import InvertImg, Posterize, RandomBrightnessContrast, RandomGamma, RGBShift, Solarize
     from .values import Normalize, ToFloat
 
     __all__ = [
         "D4",
+        "Affine",
         "BaseCompose",
         "BasicTransform",
         "BboxParams",
@@ -49,8 +63,11 @@ else:
         "Compose",
         "Crop",
         "CropNonEmptyMaskIfExists",
+        "Downscale",
         "DualTransform",
+        "ElasticTransform",
         "GaussNoise",
+        "GridDistortion",
         "GridDropout",
         "HorizontalFlip",
         "HueSaturationValue",
@@ -59,13 +76,16 @@ else:
         "InvertImg",
         "KeypointParams",
         "Lambda",
+        "LongestMaxSize",
         "MultiplicativeNoise",
         "NoOp",
         "Normalize",
         "OneOf",
         "OneOrOther",
+        "OpticalDistortion",
         "Pad",
         "PadIfNeeded",
+        "Perspective",
         "PixelDropout",
         "Posterize",
         "RGBShift",
@@ -73,9 +93,17 @@ else:
         "RandomCrop",
         "RandomGamma",
         "RandomOrder",
+        "RandomResizedCrop",
         "RandomRotate90",
+        "RandomScale",
+        "RandomSizedBBoxSafeCrop",
+        "RandomSizedCrop",
         "ReplayCompose",
+        "Resize",
+        "Rotate",
         "Sequential",
+        "ShiftScaleRotate",
+        "SmallestMaxSize",
         "Solarize",
         "SomeOf",
         "ToFloat",

@@ -69,6 +69,8 @@ def calls_at(width: int, height: int) -> dict[str, Call]:
         "invert": Call(),
         "jpeg": Call({"quality": 75}, (UINT8,)),
         "normalize": Call({"mean": MEAN, "std": STD}, (FLOAT32,)),
+        "grid_distortion": Call({"x_steps": [1.2, 0.8, 1.0], "y_steps": [0.9, 1.3, 0.8]}),
+        "optical_distortion": Call({"k": 0.2}),
         "pad": Call({"padding": [16]}),
         "permute_channels": Call({"permutation": [2, 0, 1]}),
         "perspective": Call({"startpoints": corners, "endpoints": moved}),
@@ -86,8 +88,8 @@ def calls_at(width: int, height: int) -> dict[str, Call]:
         "to_pil_image": Call(containers=(NUMPY, *TENSORS)),
         "to_tensor": Call(containers=(PIL, NUMPY)),
         "vertical_flip": Call(),
-    "rot90": Call(),
-    "transpose": Call(),
+        "rot90": Call(),
+        "transpose": Call(),
     }
 
 

@@ -25,6 +25,7 @@ from .coordinates import (
 )
 from .degradation import gaussian_noise, jpeg
 from .dispatch import is_pure_tensor, register_kernel
+from .distortions import grid_distortion, optical_distortion
 from .erasing import erase
 from .filters import adjust_sharpness, gaussian_blur
 from .hsv import shift_hsv
@@ -75,12 +76,14 @@ __all__ = [
     "get_num_frames",
     "get_size",
     "grayscale_to_rgb",
+    "grid_distortion",
     "hflip",
     "horizontal_flip",
     "invert",
     "is_pure_tensor",
     "jpeg",
     "normalize",
+    "optical_distortion",
     "pad",
     "patchify",
     "permute_channels",

@@ -169,17 +169,22 @@ def _from_unit_square(corners: Sequence[Sequence[float]]) -> tuple[float, ...] |
     return w1 * x1 - x, w3 * x3 - x, x, w1 * y1 - y, w3 * y3 - y, y, w1 - w0, w3 - w0, w0
 
 
+def adjugate_columns(matrix: Sequence[float]) -> tuple[tuple[float, float, float], ...]:
+    """Those of a multiple of the inverse of a 3 x 3 matrix, which is given row after row."""
+    a, b, c, d, e, f, g, h, i = matrix
+    return (
+        (e * i - f * h, f * g - d * i, d * h - e * g),
+        (c * h - b * i, a * i - c * g, b * g - a * h),
+        (b * f - c * e, c * d - a * f, a * e - b * d),
+    )
+
+
 def perspective_coefficients(startpoints: Points, endpoints: Points) -> list[float] | None:
     """Those that take `endpoints` to `startpoints`, rounded to float32 as torchvision's are. None if there are none."""
     start, end = _from_unit_square(startpoints), _from_unit_square(endpoints)
     if start is None or end is None:
         return None
-    a, b, c, d, e, f, g, h, i = end
-    adjugate = (
-        (e * i - f * h, f * g - d * i, d * h - e * g),
-        (c * h - b * i, a * i - c * g, b * g - a * h),
-        (b * f - c * e, c * d - a * f, a * e - b * d),
-    )
+    adjugate = adjugate_columns(end)
     *matrix, last = [start[k] * p + start[k + 1] * q + start[k + 2] * r for k in (0, 3, 6) for p, q, r in adjugate]
     return [single(value / last) for value in matrix] if last else None
 
@@ -228,6 +233,21 @@ def perspective(
     return warp(inpt, mapping, interpolation, fill, padding_mode)
 
 
+def displacement_field(displacement: Any, height: int, width: int) -> Displacement:
+    if not isinstance(displacement, (torch.Tensor, np.ndarray)):
+        raise TypeError(f"displacement must be a tensor or a NumPy array, got {type(displacement).__name__}")
+    if displacement.shape != (1, height, width, 2):
+        raise ValueError(f"displacement must have the shape {(1, height, width, 2)}, got {tuple(displacement.shape)}")
+    dtype = dtype_of(displacement.dtype, "displacement's dtype")
+    if isinstance(displacement, torch.Tensor):
+        if displacement.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                "displacement requires grad, and pixmill computes no gradients: pass displacement.detach()"
+            )
+        displacement = (displacement.float() if dtype.is_half else displacement).numpy(force=True)
+    return Displacement(np.asarray(displacement)[0], height, width)
+
+
 @adjust_input
 @lazily_in_python
 def elastic(
@@ -245,19 +265,7 @@ def elastic(
     >>> F.elastic(np.array([[10, 20, 30, 40]], np.uint8), torch.tensor([0.25, 0]).expand(1, 1, 4, 2))
     array([[15, 25, 35, 20]], dtype=uint8)
     """
-    height, width = inpt._size()
-    if not isinstance(displacement, (torch.Tensor, np.ndarray)):
-        raise TypeError(f"displacement must be a tensor or a NumPy array, got {type(displacement).__name__}")
-    if displacement.shape != (1, height, width, 2):
-        raise ValueError(f"displacement must have the shape {(1, height, width, 2)}, got {tuple(displacement.shape)}")
-    dtype = dtype_of(displacement.dtype, "displacement's dtype")
-    if isinstance(displacement, torch.Tensor):
-        if displacement.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                "displacement requires grad, and pixmill computes no gradients: pass displacement.detach()"
-            )
-        displacement = (displacement.float() if dtype.is_half else displacement).numpy(force=True)
-    return warp(inpt, Displacement(np.asarray(displacement)[0], height, width), interpolation, fill, padding_mode)
+    return warp(inpt, displacement_field(displacement, *inpt._size()), interpolation, fill, padding_mode)
 
 
 elastic_transform = elastic

@@ -128,6 +128,8 @@ PARTICULAR: dict[str, Arguments] = {
     "RandomRotation": _takes({"degrees": _degrees, "padding_mode": _border}, expand=_flag, **_warping),
     "RandomResize": _takes({"min_size": st.integers(1, 20), "max_size": st.integers(21, 40)}, **_resampling),
     "ElasticTransform": _takes({"sigma": _numbers(0, 2)}, alpha=_numbers(0, 50), **_warping),
+    "RandomGridDistortion": _takes(_often, num_steps=st.integers(1, 6), interpolation=_warping["interpolation"]),
+    "RandomOpticalDistortion": _takes(_often, k=_numbers(0, 0.6), mode=_one_of("camera", "fisheye"), **_warping),
     "GaussianBlur": _takes({"kernel_size": st.tuples(*[_one_of(1, 3, 5, 9, 23)] * 2)}, sigma=_range(0.1, 5)),
     "JPEG": _takes({"quality": st.integers(1, 100)}),
     "AutoAugment": _takes(policy=_one_of(*T.AutoAugmentPolicy), **_policy),

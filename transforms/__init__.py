@@ -33,6 +33,7 @@ from .coordinates import (
     get_keypoints,
 )
 from .degradation import JPEG, GaussianNoise, RandomErasing
+from .distortions import RandomGridDistortion, RandomOpticalDistortion
 from .filters import GaussianBlur, RandomAdjustSharpness
 from .iou_crop import RandomIoUCrop
 from .learned_policies import AutoAugmentPolicy
@@ -99,9 +100,11 @@ __all__ = [
     "RandomEqualize",
     "RandomErasing",
     "RandomGrayscale",
+    "RandomGridDistortion",
     "RandomHorizontalFlip",
     "RandomInvert",
     "RandomIoUCrop",
+    "RandomOpticalDistortion",
     "RandomOrder",
     "RandomPerspective",
     "RandomPhotometricDistort",

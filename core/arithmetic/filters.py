@@ -35,11 +35,11 @@ def covered(pixel: Number, centre: Number, length: float) -> Number:
 @formula
 def filter_weight(kind: int, offset: Number, antialias: int) -> Number:
     distance = abs(offset)
-    if kind == TRIANGLE or kind == AREA:
+    if (kind == TRIANGLE) | (kind == AREA):
         return max(1 - distance, 0.0)
     if kind == CUBIC:
         return cubic(distance, -0.5 if antialias else -0.75)
-    if kind == LANCZOS or kind == LANCZOS_4:
+    if (kind == LANCZOS) | (kind == LANCZOS_4):
         lobes = 3 if kind == LANCZOS else 4
         return where(distance < lobes, sinc(distance) * sinc(distance / lobes), 0.0)
     if kind == BOX:

@@ -111,6 +111,9 @@ def wild_warps(image, **options):
         F.elastic(image, GUARDS.beside(moves), **options),
         F.elastic(image, GUARDS.beside(moves.movedim(-1, 1).contiguous().movedim(1, -1)), **options),
         corner(image),
+        F.optical_distortion(image, 3, **options),
+        F.optical_distortion(image, -1e30, "fisheye", **options),
+        F.grid_distortion(image, [0, 1e30, 1], [1, 3], options["interpolation"]),
     )
 
 

@@ -118,6 +118,8 @@ _RIGHT = {
     **dict.fromkeys(("types", "types_or_checks"), lambda: torch.Tensor),
     **dict.fromkeys(("distortion_scale", "hue_factor", "sigma_max", "sigma_min"), 0.25),
     **dict.fromkeys(("block_size", "multiple", "patch_size"), 2),
+    **dict.fromkeys(("x_steps", "y_steps"), (1, 2)),
+    "k": 1,
     "max_pixels": 16,
     "bounding_box": lambda: tv_tensors.BoundingBoxes(boxes().data, format="XYXY", canvas_size=SIZE),
     "bounding_boxes": lambda: boxes().data,

@@ -13,6 +13,7 @@ import pytest
 import torch
 
 import pixmill
+from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.core.arithmetic import elementwise
@@ -275,7 +276,17 @@ def warps(same):
             same(lambda x: ways[name](x, **how), image(dtype, 3, 5, 34), note=(name, mode, padding))
     long = image(U8, 1, 1, 2**18 + 1)
     same(lambda x: F.crop(F.affine(x, 0, [0.3, 0], 1, [0, 0], MODES.BILINEAR), 0, 2**18 - 8, 1, 9), long)
+    small = image(U8, 3, 5, 9)
+    same(lambda x: F.optical_distortion(x, 0.7, fill=[1, 0, 1]), small)
+    same(lambda x: F.crop(F.grid_distortion(x, [1, 3], [2, 1]), 1, 2, 4, 6), small)
     if same.thorough:
+        for step in (
+            A.Affine(scale=(0.3, 0.3), rotate=20, interpolation=2, border_mode=3, p=1),
+            A.OpticalDistortion((0.5, 0.5), border_mode=4, p=1),
+            *(A.Resize(*size, flag) for flag in (0, 1, 3, 6) for size in ((3, 7), (11, 4))),
+            A.Downscale((0.7, 0.7), {"downscale": 1, "upscale": 0}, p=1),
+        ):
+            same(lambda x: step.transform(x, step.make_params([x])), small, note=step)
         same(lambda x: F.rotate(x, 10, MODES.BILINEAR, fill=(9, 8, 7, 200)), pil_image("RGBA", 20, 40))
         same(lambda x: F.elastic(x, field * math.nan), image(U8, 2, 5, 5, 34))
         same(lambda x: F.elastic(x, field * 1e38, padding_mode="edge"), image(U8, 1, 5, 34))
