@@ -1,78 +1,58 @@
-"""A symmetric separable filter with mirrored borders, across and then down.
+"""A symmetric separable filter, across and then down.
 
 Levels are filtered in 16-bit fixed point, with 8 bits of fraction that are kept between the passes. So they are rounded
 once, as in torchvision's two-dimensional convolution, and differ from it only beside a tie.
+
+A block of levels is held as its even pixels and then its odd ones. Masks and shifts part and join those, which is
+quicker than widening and narrowing in order.
 """
 
 from typing import Annotated, Any
 
-import numpy as np
 from numba import types
 
-from ..core.arithmetic.borders import REFLECT, border_index
 from ..core.arithmetic.mixing import blur_bias
-from .ring import claim_slot, pull_strip
-from .stage import STRIP, allocate, out_of_memory, source_of, stage
-from .stencil import Stencil, prepare_ring, ring_row
-from .toolchain.compiler import inline, subroutine
+from .ring import pull_strip, slot_of
+from .stage import STRIP, allocate, fetch_ahead, out_of_memory, source_of, stage
+from .stencil import Bordered, find_row, pad_line, prepare_borders, prepare_ring
+from .toolchain.compiler import inline
 from .toolchain.instructions import high_product, mean_of_two
 from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, load, pointer, store
-from .toolchain.records import STATE, STATIC, Int64s
-from .toolchain.vectors import add, convert, multiply, shift_left, shift_right
+from .toolchain.records import STATE, STATIC, Items
+from .toolchain.vectors import add, bit_and, bit_or, join, multiply, part, shift_left, shift_right, view
 
 Reals = Annotated[Any, "real"]
 
 
-class Blur(Stencil):
-    item: Any = STATIC
+class Blur(Bordered):
     real: Any = STATIC
     """What the sums are made in: the same floats, or uint16 for levels."""
     real_size: int = STATIC
     block: int = STATIC
-    """The samples in four registers."""
-    y_radius: int
-    x_radius: int
+    """The sums in four registers."""
     y_weights: Reals
     """From the centre outwards. In fixed point they are in 65536ths, and all but the first are doubled."""
     x_weights: Reals
-    lines: Reals = STATE
-    """One source row, widened, with its mirrored borders."""
-    line_pitch: int = STATE
-    mirrored: Int64s = STATE
-    """For each place in a line that lies outside the image: that place, and the one that it repeats."""
-    mirrored_count: int = STATE
-    rows: Int64s = STATE
-    """The addresses of the ring rows that the strip being made reads, from the top."""
-
-
-@subroutine
-def prepare(self: Blur) -> bool:
-    radius, source_width = self.x_radius, source_of(self).width
-    self.line_pitch = self.pitch + (2 * radius + 127 & -64)
-    self.lines = pointer(allocate(self.job, self.channels * self.line_pitch * self.real_size), self.real)
-    self.mirrored = pointer(allocate(self.job, 32 * radius), np.int64)
-    self.rows = pointer(allocate(self.job, 8 * (2 * self.y_radius + STRIP)), np.int64)
-    if not prepare_ring(self, self.y_radius, self.channels * self.pitch * self.real_size):
-        return False
-    start = radius - self.left
-    for outside in range(self.width + 2 * radius - source_width):
-        x = outside - start if outside < start else outside - start + source_width
-        self.mirrored[2 * outside] = start + x
-        self.mirrored[2 * outside + 1] = border_index(x, source_width, REFLECT)
-        self.mirrored_count = outside + 1
-    self.prepared = 1
-    return True
+    lines: Items = STATE
+    """The padded lines of one source row."""
 
 
 @operation
-def widened(samples: Value) -> Value:
-    return shift_left(convert(samples, types.uint16), 8) if samples.dtype == types.uint8 else samples
+def widened(line: Value, x: Value, block: int) -> Value:
+    samples = load(line, x, block)
+    if line.dtype != types.uint8:
+        return samples
+    pairs = view(samples, types.uint16)
+    return join(shift_left(pairs, 8), bit_and(pairs, 0xFF00))
 
 
 @operation
 def narrowed(totals: Value, bias: Value) -> Value:
-    return convert(shift_right(add(totals, bias), 8), types.uint8) if totals.dtype == types.uint16 else totals
+    if totals.dtype != types.uint16:
+        return totals
+    even, odd = (part(add(totals, bias), half, 2) for half in (0, 1))
+    return view(bit_or(shift_right(even, 8), bit_and(odd, 0xFF00)), types.uint8)
 
 
 @operation
@@ -87,27 +67,18 @@ def paired(before: Value, after: Value) -> Value:
 
 
 @inline
-def widen_row(self: Blur, row: Pointer) -> None:
-    source, mirrored, mirrored_count = source_of(self), self.mirrored, self.mirrored_count
-    for c in range(self.channels):
-        given, line = row + c * source.pitch, self.lines + c * self.line_pitch
-        inside = line + (self.x_radius - self.left)
-        for x in range(0, source.width, self.block):
-            store(inside, x, widened(load(given, x, self.block)))
-        for outside in range(mirrored_count):
-            store(line, mirrored[2 * outside], widened(load(given, mirrored[2 * outside + 1], 1)))
-
-
-@inline
-def filter_across(self: Blur, out: Pointer) -> None:
-    radius, weights, width = self.x_radius, self.x_weights, self.width
+def filter_across(self: Blur, given: Pointer, out: Pointer) -> None:
+    radius, weights, width, pitch = self.x_radius, self.x_weights, self.width, self.pitch
     central = weights[0]
     for c in range(self.channels):
-        line, filtered = self.lines + (c * self.line_pitch + radius), out + c * self.pitch
+        pad_line(self, given + c * source_of(self).pitch, self.lines + c * self.line_pitch)
+    for c in range(self.channels):
+        line, filtered = self.lines + (c * self.line_pitch + self.margin), out + c * pitch
+        fetch_ahead(self)
         for x in range(0, width, self.block):
-            total = weighed(load(line, x, self.block), central)
+            total = weighed(widened(line, x, self.block), central)
             for k in range(1, radius + 1):
-                total += weighed(paired(load(line, x - k, self.block), load(line, x + k, self.block)), weights[k])
+                total += weighed(paired(widened(line, x - k, self.block), widened(line, x + k, self.block)), weights[k])
             store(filtered, x, total)
 
 
@@ -129,16 +100,18 @@ def filter_down(self: Blur, count: int) -> None:
 
 @stage
 def blur(self: Blur, y: int, count: int) -> int:
-    if out_of_memory(self) or not (self.prepared or prepare(self)):
+    row_size = self.channels * self.pitch
+    if not self.prepared:
+        prepare_borders(self)
+        self.lines = pointer(allocate(self.job, self.channels * self.line_pitch * self.itemsize), self.item)
+        self.prepared = prepare_ring(self, self.y_radius, row_size * self.real_size)
+    if out_of_memory(self):
         return self.strip
-    source, first = source_of(self), self.top + y - self.y_radius
     for k in range(count + 2 * self.y_radius):
-        row = border_index(first + k, source.height, REFLECT)
-        self.rows[k] = ring_row(self, row)
-        if claim_slot(self, row // STRIP):
-            strip = pull_strip(self, row // STRIP, self.item)
+        missing = find_row(self, y, k)
+        if missing >= 0:
+            given, out = pull_strip(self, missing, self.item), pointer(slot_of(self, missing), self.real)
             for r in range(STRIP):
-                widen_row(self, strip + r * self.channels * source.pitch)
-                filter_across(self, pointer(ring_row(self, (row & -STRIP) + r), self.real))
+                filter_across(self, given + r * self.channels * source_of(self).pitch, out + r * row_size)
     filter_down(self, count)
     return self.strip

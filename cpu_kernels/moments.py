@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arithmetic import moments, where
 from .stage import STRIP, source_of, stage
-from .statistics import LEVELS, Measuring, _first_reading, _is_new_image, _passed_on
+from .statistics import LEVELS, Measuring, first_reading, is_new_image, passed_on
 from .toolchain.compiler import inline
 from .toolchain.pointers import Pointer, address_of, load, pointer
 from .toolchain.records import STATIC
@@ -57,7 +57,7 @@ def _add_lines(self: FitLine, line: Pointer, count: int, moments_so_far: Pointer
 def fit_line(self: FitLine, y: int, count: int) -> int:
     """Gives each colour a centre, a gain and an offset."""
     source, address = source_of(self), address_of(self)
-    if _is_new_image(address):
+    if is_new_image(address):
         step = LEVELS if self.subject == moments.EACH_CHANNEL else 0
         measured = 1 if self.subject >= moments.LUMA else self.colours
         for c in range(self.colours):
@@ -65,7 +65,7 @@ def fit_line(self: FitLine, y: int, count: int) -> int:
             own[0], own[1], own[2], own[3] = 0.0, 0.0, math.inf, -math.inf
         for top in range(0, source.height, STRIP):
             height = min(STRIP, source.height - top)
-            rows = pointer(_first_reading(address, top, height), self.item)
+            rows = pointer(first_reading(address, top, height), self.item)
             for c in range(measured):
                 _add_lines(self, rows + c * source.pitch, height, self.statistics + step * c)
         samples = source.height * source.width * (1 if step else measured)
@@ -74,4 +74,4 @@ def fit_line(self: FitLine, y: int, count: int) -> int:
             own[0], own[1], own[2] = moments.fitted_line(
                 self.rule, self.first, self.second, found[0] / samples, found[1] / samples, found[2], found[3]
             )
-    return _passed_on(address, y, count)
+    return passed_on(address, y, count)

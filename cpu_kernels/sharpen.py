@@ -2,19 +2,16 @@
 
 from typing import Annotated, Any
 
-from numba import types
-
 from ..core.arithmetic.mixing import clamped, sharpened
+from .reals import as_items
 from .ring import claim_slot, pull_strip, slot_of
 from .stage import STRIP, allocate, out_of_memory, source_of, stage
 from .stencil import Stencil, prepare_ring, ring_row
 from .target import REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import levels
-from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, copy, load, pointer, store
 from .toolchain.records import STATE, STATIC
-from .toolchain.vectors import Vector, convert, part
+from .toolchain.vectors import Vector, convert
 
 
 class Sharpen(Stencil):
@@ -29,12 +26,6 @@ class Sharpen(Stencil):
     white: float
     columns: Annotated[Any, "total"] = STATE
     """For the line being made: each source sample plus those above and below it."""
-
-
-@operation
-def as_items(floats: Value, dtype: Any) -> Value:
-    """Four registers of floats as `dtype`: the same floats, or levels, truncated and clamped."""
-    return levels(*(convert(part(floats, i, 4), types.int32) for i in range(4))) if dtype == types.uint8 else floats
 
 
 @inline

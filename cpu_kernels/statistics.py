@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.colour import equalized, luma
-from .stage import MARGIN, STRIP, Stage, allocate, image_name, out_of_memory, pull, source_of, stage
+from ..core.arithmetic.histograms import BY_LOWER, BY_SHARE, level_of_share
+from .stage import MARGIN, STRIP, Stage, allocate, allocate_unset, image_name, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline, subroutine
 from .toolchain.pointers import Pointer, address_of, copy, load, pointer, store
 from .toolchain.records import STATE, STATIC, Float64s, Int64s, record_at
@@ -41,6 +42,7 @@ class Measure(Measuring):
 
 
 class Histogram(Measuring):
+    rule: float
     counts: Int64s = STATE
 
 
@@ -53,19 +55,19 @@ def _row_bytes(self: Measuring) -> int:
 
 
 @subroutine
-def _is_new_image(address: int) -> bool:
+def is_new_image(address: int) -> bool:
     self = measuring_at(address)
     if not self.prepared:
         self.prepared = 1
         self.statistics = pointer(allocate(self.job, 8 * LEVELS * self.colours), np.float64)
         if self.keeps:
-            self.kept = allocate(self.job, source_of(self).height * _row_bytes(self) + MARGIN)
+            self.kept = allocate_unset(self.job, source_of(self).height * _row_bytes(self) + MARGIN)
     previous, self.measured = self.measured, image_name(self)
     return bool(previous != self.measured and not out_of_memory(self))
 
 
 @subroutine
-def _first_reading(address: int, y: int, count: int) -> Pointer:
+def first_reading(address: int, y: int, count: int) -> Pointer:
     self = measuring_at(address)
     rows = pull(self, y, count, np.uint8)
     if self.keeps:
@@ -74,7 +76,7 @@ def _first_reading(address: int, y: int, count: int) -> Pointer:
 
 
 @subroutine
-def _passed_on(address: int, y: int, count: int) -> int:
+def passed_on(address: int, y: int, count: int) -> int:
     self = measuring_at(address)
     if out_of_memory(self):
         return int(self.strip)
@@ -114,29 +116,29 @@ def _sum_of_luma(self: Measure, line: Pointer, width: int, pitch: int) -> float:
 def measure_mean(self: Measure, y: int, count: int) -> int:
     """Gives every colour the mean luma."""
     source, address = source_of(self), address_of(self)
-    if _is_new_image(address):
+    if is_new_image(address):
         total = 0.0
         for top in range(0, source.height, STRIP):
             height = min(STRIP, source.height - top)
-            rows = pointer(_first_reading(address, top, height), self.item)
+            rows = pointer(first_reading(address, top, height), self.item)
             for r in range(height):
                 total += _sum_of_luma(self, rows + r * self.channels * source.pitch, source.width, source.pitch)
         for c in range(self.colours):
             self.statistics[LEVELS * c] = self.working(total) / self.working(source.height * source.width)
-    return _passed_on(address, y, count)
+    return passed_on(address, y, count)
 
 
 @stage
 def measure_range(self: Measure, y: int, count: int) -> int:
     """Gives each colour its lowest and highest sample, NaN aside."""
     source, address = source_of(self), address_of(self)
-    if _is_new_image(address):
+    if is_new_image(address):
         for c in range(self.colours):
             ends = self.statistics + LEVELS * c
             ends[0], ends[1] = (255.0, 0.0) if self.itemsize == 1 else (math.inf, -math.inf)
         for top in range(0, source.height, STRIP):
             height = min(STRIP, source.height - top)
-            rows = pointer(_first_reading(address, top, height), self.item)
+            rows = pointer(first_reading(address, top, height), self.item)
             for c in range(self.colours):
                 ends = self.statistics + LEVELS * c
                 low, high = splat(ends[0], self.item, self.item_lanes), splat(ends[1], self.item, self.item_lanes)
@@ -147,7 +149,7 @@ def measure_range(self: Measure, y: int, count: int) -> int:
                         values = load(line, x, self.item_lanes)
                         low, high = min(values, low), max(values, high)
                 ends[0], ends[1] = smallest_lane(low), largest_lane(high)
-    return _passed_on(address, y, count)
+    return passed_on(address, y, count)
 
 
 @inline
@@ -163,17 +165,22 @@ def _count_levels(counts: Pointer, line: Pointer, width: int) -> None:
 
 
 @inline
-def _equalizing_table(table: Pointer, counts: Pointer) -> None:
+def _equalizing_table(table: Pointer, counts: Pointer, rule: int) -> None:
     """Pixels of the highest level present do not count towards the step. Leaves `counts` empty."""
-    below, total = 0, 0
+    below, lowest, total = 0, 0, 0
     for level in range(LEVELS):
-        table[level], count = total, 0
+        count = 0
         for place in range(level, _COPIES * _COPY_SIZE, _COPY_SIZE):
             count, counts[place] = count + counts[place], 0
-        below, total = total if count else below, total + count
+        table[level] = total if rule == BY_LOWER else total + count
+        below, lowest, total = total if count else below, lowest if total else count, total + count
     step = below // 255
     for level in range(LEVELS):
-        table[level] = equalized(int(table[level]), step) if step else level
+        if rule == BY_SHARE and below:
+            counted, others = splat(max(table[level] - lowest, 0), np.int64, 1), splat(total - lowest, np.float32, 1)
+            store(table, level, convert(level_of_share(counted, 255 / others), np.float64))
+        else:
+            table[level] = equalized(int(table[level]), step) if step else level
 
 
 @stage
@@ -182,13 +189,13 @@ def measure_histogram(self: Histogram, y: int, count: int) -> int:
     source, address, size = source_of(self), address_of(self), _COPIES * _COPY_SIZE
     if not self.prepared:
         self.counts = pointer(allocate(self.job, 8 * size * self.colours), np.int64)
-    if _is_new_image(address):
+    if is_new_image(address):
         for top in range(0, source.height, STRIP):
             height = min(STRIP, source.height - top)
-            rows = _first_reading(address, top, height)
+            rows = first_reading(address, top, height)
             for c in range(self.colours):
                 for r in range(height):
                     _count_levels(self.counts + size * c, rows + (r * self.channels + c) * source.pitch, source.width)
         for c in range(self.colours):
-            _equalizing_table(self.statistics + LEVELS * c, self.counts + size * c)
-    return _passed_on(address, y, count)
+            _equalizing_table(self.statistics + LEVELS * c, self.counts + size * c, int(self.rule))
+    return passed_on(address, y, count)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.arithmetic import convert, view, where
 from ..core.arithmetic.colour import CONTRAST, EQUALIZE, equalized, luma
+from ..core.arithmetic.histograms import BY_LOWER, BY_SHARE, level_of_share
 from .steps import STATISTICS
 from .tiles import Pass, Tile, find_pass, find_tile, own_place, own_spot, resolved, tiles_across, tiles_down
 from .toolchain.kernel import NARROW_VARIANT, Launch, kernel
@@ -57,6 +58,8 @@ class Join(Record):
     source: int
     target: int
     pixels: Real
+    rule: int
+    """Of `EQUALIZE`."""
 
 
 def own_tiles(this: Measure, index: int) -> tuple[int, int]:
@@ -119,18 +122,23 @@ def store_summary(target: int, summary: Lanes) -> None:
     store_runs(GLOBAL, target + row_numbers() * (STATISTICS * WORD_SIZE), REAL, summary, True)
 
 
-def equalize_four_levels(target: int, first: int) -> None:
+def equalize_four_levels(target: int, first: int, rule: int) -> None:
     levels, total = column_numbers() + first, convert(row_numbers() * 0, np.uint64)
-    before, below_highest = total, total
+    before, below_highest, lowest = total, total, total
     for level in range(LEVELS):
         counts = counts_of(level)
         before, below_highest = total if level == first else before, where(counts == 0, below_highest, total)
-        total = total + counts
+        lowest, total = where(total == 0, counts, lowest), total + counts
     below = spread(before)
-    for level in range(first, first + 3):
-        below = below + where(levels > level, counts_of(level), 0)
-    step = below_highest // 255
-    table = where(step == 0, convert(levels, np.uint64), equalized(below, max(step, 1)))
+    for level in range(first, first + 4):
+        below = below + where(levels > level if rule == BY_LOWER else levels >= level, counts_of(level), 0)
+    step = below_highest if rule == BY_SHARE else below_highest // 255
+    if rule == BY_SHARE:
+        scale = 255 / convert(max(total - lowest, 1), REAL)
+        table = convert(level_of_share(max(below, lowest) - lowest, scale), np.uint64)
+    else:
+        table = equalized(below, max(step, 1))
+    table = where(step == 0, convert(levels, np.uint64), table)
     store_runs(GLOBAL, target + row_numbers() * LEVELS + first, np.uint8, table, True)
 
 
@@ -148,7 +156,7 @@ def join_levels(launch: Launch) -> None:
     target = resolved(launch, this.target)
     if this.kind == EQUALIZE:
         if has_levels:
-            equalize_four_levels(target + plane * 4 * LEVELS, 4 * thread())
+            equalize_four_levels(target + plane * 4 * LEVELS, 4 * thread(), this.rule)
     elif thread() == 0:
         summarise_levels(this, target + plane * SUMMARY_WORDS * WORD_SIZE)
 

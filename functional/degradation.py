@@ -3,6 +3,7 @@
 import io
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import PIL.Image
@@ -88,20 +89,27 @@ def jpeg(image: Any, quality: int) -> Any:
         raise ValueError(f"jpeg needs 1 or 3 channels of uint8, or mode L, RGB or CMYK; got {_described(image)}")
     if max(pixels.height, pixels.width) > _JPEG_MAX_SIDE:
         raise ValueError(f"a JPEG image has at most {_JPEG_MAX_SIDE} pixels a side, got {image._size()}")
+    return recoded(image, mode, "JPEG", lambda picture: _through_jpeg(picture, quality))
+
+
+def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Any]) -> TaggedArray:
+    """Each image of levels, put through `recode` as a PIL image of `mode`."""
+    pixels, container = image.pixels, image.container
     if 0 in image.shape:
         return image
     if (device := device_of(pixels)) is not None:
-        warnings.warn("jpeg's codec runs on the CPU, so the image is copied from the GPU and back", stacklevel=3)
-        result = jpeg(TaggedArray(downloaded(pixels, container), container), quality)
+        message = f"{codec.lower()}'s codec runs on the CPU, so the image is copied from the GPU and back"
+        warnings.warn(message, stacklevel=4)
+        result = recoded(TaggedArray(downloaded(pixels, container), container), mode, codec, recode)
         return TaggedArray(uploaded([(result.pixels, container)], device)[0], container)
-    note_reading("JPEG")
+    note_reading(codec)
     if pixels.batch:
         batch = deliver(pixels, ArrayContainer(layout_for(len(pixels.batch) + 3, "HWC")))
         for each in batch.reshape(-1, *batch.shape[-3:]):
-            each[...] = jpeg(each, quality)
+            each[...] = recoded(tag(each), mode, codec, recode)
         return TaggedArray(open_array(batch, None), container)
-    result = _through_jpeg(deliver(pixels, PillowContainer(mode)), quality)
+    picture = recode(deliver(pixels, PillowContainer(mode)))
     if container.mode is None:
-        return TaggedArray(open_pillow(result), container)
-    result.info = container.info()
-    return tag(result)
+        return TaggedArray(open_pillow(picture), container)
+    picture.info = container.info()
+    return tag(picture)

@@ -104,7 +104,8 @@ def _measure(self: Tone, region: Region, chain: Chain) -> tuple[int, int]:
         measure, join = statistics.measure_reals[wide], statistics.join_reals[wide]
     planes, parts, address = _measure_parts(self, self.colours, self.white > 1, region, chain, measure, kind, part_size)
     joined = chain.work.space.scratch(planes * size)
-    chain.add_pass(join, planes, statistics.Join, kind, parts, address, joined, self.height * self.width)
+    rule = int(self.curves[1]) if kind == EQUALIZE else 0
+    chain.add_pass(join, planes, statistics.Join, kind, parts, address, joined, self.height * self.width, rule)
     return joined, (self.colours + 3 >> 2) * size
 
 

@@ -203,7 +203,7 @@ def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
         return lower_fit(self, self.colours, self.white > 1, self.fit, region, stages)
     kind, packs, fields = self.curves[0], _stages(self.dtype), _measuring_fields(self, self.colours, region)
     if kind == EQUALIZE:
-        stages.append(packs.histogram(*fields))
+        stages.append(packs.histogram(*fields, self.curves[1]))
     else:
         stages.append((packs.range if kind == STRETCH else packs.mean)(*fields, self.white > 1))
     return 0, 0, self.height, self.width

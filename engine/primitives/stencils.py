@@ -1,11 +1,14 @@
-"""The primitives that make each pixel from its neighbours: blur and sharpness."""
+"""The primitives that make each pixel from its neighbours: blurs, the median and sharpness."""
 
 import functools
 import math
 import operator
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from ...core.arithmetic.borders import EDGE, REFLECT
 from ...core.arithmetic.values import ROUND
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType, real_dtype
 from ...core.open_numbers import cached_when_plain, exp, larger, settled, smaller
@@ -13,6 +16,8 @@ from ...core.packing import table
 from ...core.pixels import Constants, Pixels
 from ...core.symbols import Symbol
 from ...cpu_kernels.blur import blur
+from ...cpu_kernels.convolve import convolve
+from ...cpu_kernels.median import make_keys, median
 from ...cpu_kernels.sharpen import sharpen
 from ...cpu_kernels.target import REGISTER
 from .primitive import Primitive, Region, Stages, lowers
@@ -33,6 +38,29 @@ class Blur(Primitive):
         self.y_weights, self.x_weights = y_weights, x_weights
 
 
+class Convolve(Primitive):
+    """A weighted sum of neighbours within `radius`, with mirrored borders, on uint8, float32 or float64.
+
+    `offsets` has how far down and across each tap lies. Levels are rounded and clamped.
+    """
+
+    __slots__ = ("offsets", "radius", "weights")
+
+    def __init__(self, source: Pixels, radius: int, offsets: Constants, weights: Constants) -> None:
+        super().__init__(source)
+        self.radius, self.offsets, self.weights = radius, offsets, weights
+
+
+class Median(Primitive):
+    """The median of the square within `radius`, from 1 to 127, with the edges repeated."""
+
+    __slots__ = ("radius",)
+
+    def __init__(self, source: Pixels, radius: int) -> None:
+        super().__init__(source)
+        self.radius = radius
+
+
 class Sharpen(Primitive):
     """The first `colours` channels, moved `smoothing` of the way to a smoothed image. They were of dtype `given`."""
 
@@ -43,10 +71,20 @@ class Sharpen(Primitive):
         self.colours, self.smoothing, self.given = colours, smoothing, given
 
 
+def gaussian_weights(size: int, sigma: float, dtype: DType = FLOAT32) -> list[float]:
+    """From the centre, which is 1, outwards."""
+    radius = settled(math.trunc(smaller(size // 2, _REACH[dtype] * sigma)))
+    return [1.0] + [exp(-0.5 * (k / sigma * (k / sigma))) for k in range(1, radius + 1)]
+
+
 @cached_when_plain
 def _gaussian(size: int, sigma: float, dtype: DType) -> Constants:
-    radius = settled(math.trunc(smaller(size // 2, _REACH[dtype] * sigma)))
-    return blur_weights([1.0] + [exp(-0.5 * (k / sigma * (k / sigma))) for k in range(1, radius + 1)], dtype)
+    return blur_weights(gaussian_weights(size, sigma, dtype), dtype)
+
+
+@cached_when_plain
+def _box(size: int, dtype: DType) -> Constants:
+    return blur_weights([1.0] * (settled(size) // 2 + 1), dtype)
 
 
 def blur_weights(weights: list[float], dtype: DType) -> Constants:
@@ -58,12 +96,41 @@ def blur_weights(weights: list[float], dtype: DType) -> Constants:
     return table([smaller(2**16 - sum(pairs), 2**16 - 1), *pairs], np.uint16)
 
 
-def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y_sigma: float) -> Pixels:
+def _filtered(pixels: Pixels, takes_levels: bool, apply: Callable[[Pixels], Pixels]) -> Pixels:
+    """`apply` of the pixels in a dtype that filters have kernels for, rounded to their own again."""
     dtype = pixels.dtype
-    if dtype not in _REACH or (dtype is UINT8 and x_size + y_size > _MOST_FIXED_POINT_TAPS):
-        blurred = gaussian_blurred(cast(pixels, real_dtype(dtype)), x_size, y_size, x_sigma, y_sigma)
-        return cast(cast(blurred, UINT8, ROUND) if dtype is BOOL else blurred, dtype, ROUND)
-    return Blur(pixels, _gaussian(y_size, y_sigma, dtype), _gaussian(x_size, x_sigma, dtype))
+    filtered = apply(pixels if dtype is UINT8 and takes_levels else cast(pixels, real_dtype(dtype)))
+    return cast(cast(filtered, UINT8, ROUND) if dtype is BOOL else filtered, dtype, ROUND)
+
+
+def gaussian_blurred(pixels: Pixels, x_size: int, y_size: int, x_sigma: float, y_sigma: float) -> Pixels:
+    def apply(given: Pixels) -> Pixels:
+        return Blur(given, _gaussian(y_size, y_sigma, given.dtype), _gaussian(x_size, x_sigma, given.dtype))
+
+    return _filtered(pixels, x_size + y_size <= _MOST_FIXED_POINT_TAPS, apply)
+
+
+def box_blurred(pixels: Pixels, x_size: int, y_size: int) -> Pixels:
+    def apply(given: Pixels) -> Pixels:
+        return Blur(given, _box(y_size, given.dtype), _box(x_size, given.dtype))
+
+    return _filtered(pixels, x_size + y_size <= _MOST_FIXED_POINT_TAPS, apply)
+
+
+def convolved(pixels: Pixels, radius: int, offsets: Sequence[tuple[int, int]], weights: Sequence[float]) -> Pixels:
+    """Taps of one weight cost less if they follow each other, and those of none cost nothing."""
+
+    def apply(given: Pixels) -> Pixels:
+        places = table([each for offset in offsets for each in offset], np.int64)
+        return Convolve(given, radius, places, table(weights, real_dtype(given.dtype).numpy))
+
+    return _filtered(pixels, True, apply)
+
+
+def key_masks(dtype: DType) -> tuple[int, int, int]:
+    """The arguments with which `sort_key` orders samples of `dtype`."""
+    top_bit = 1 << 8 * dtype.itemsize - 1
+    return (top_bit, top_bit, 2 * top_bit - 1) if dtype.is_float else (top_bit, -dtype.lowest, -dtype.lowest)
 
 
 def sharpened(pixels: Pixels, colours: int, factor: float) -> Pixels:
@@ -84,13 +151,41 @@ def with_neighbours(source: Pixels, region: Region, y_radius: int, x_radius: int
     return top, left, bottom - top, right - left
 
 
+def _bordered(self: Primitive, region: Region, y_radius: int, x_radius: int, border: int) -> tuple[Region, Any]:
+    """The region that a `Bordered` stage reads, and its first fields."""
+    read = with_neighbours(self.source, region, y_radius, x_radius)
+    return read, (self.channels, *region[2:], region[0] - read[0], region[1] - read[1], y_radius, x_radius, border)
+
+
 @lowers(Blur)
 def _blur(self: Blur, region: Region, stages: Stages) -> Region:
-    radii = len(self.y_weights.values) - 1, len(self.x_weights.values) - 1
-    read, real = with_neighbours(self.source, region, *radii), UINT16 if self.dtype is UINT8 else self.dtype
-    fields = *radii, self.y_weights.address, self.x_weights.address
-    pack = blur[self.dtype.name, real.name, real.itemsize, 4 * REGISTER // real.itemsize]
-    stages.append(pack(self.channels, region[2], region[3], region[0] - read[0], region[1] - read[1], *fields))
+    dtype, real = self.dtype, UINT16 if self.dtype is UINT8 else self.dtype
+    read, fields = _bordered(self, region, len(self.y_weights.values) - 1, len(self.x_weights.values) - 1, REFLECT)
+    pack = blur[dtype.name, REGISTER // dtype.itemsize, real.name, real.itemsize, 4 * REGISTER // real.itemsize]
+    stages.append(pack(*fields, self.y_weights.address, self.x_weights.address))
+    return read
+
+
+@lowers(Convolve)
+def _convolve(self: Convolve, region: Region, stages: Stages) -> Region:
+    dtype, real, levels = self.dtype, real_dtype(self.dtype), self.dtype is UINT8
+    read, fields = _bordered(self, region, self.radius, self.radius, REFLECT)
+    sums = "uint16" if levels else real.name, real.name, 4 * REGISTER // real.itemsize, int(levels)
+    pack = convolve[dtype.name, REGISTER // dtype.itemsize, *sums]
+    stages.append(pack(*fields, len(self.weights.values), self.offsets.address, self.weights.address))
+    return read
+
+
+@lowers(Median)
+def _median(self: Median, region: Region, stages: Stages) -> Region:
+    read, fields = _bordered(self, region, self.radius, self.radius, EDGE)
+    statics = self.dtype.bits, REGISTER // self.dtype.itemsize
+    top_bit, below, above = (mask - (mask >> 63 << 64) for mask in key_masks(self.dtype))  # as int64
+    if below:
+        stages.append(make_keys[statics](self.channels, *region[2:], top_bit, above, below))
+    stages.append(median[statics](*fields))
+    if below:
+        stages.append(make_keys[statics](self.channels, *read[2:], top_bit, below, above))
     return read
 
 
