@@ -21,15 +21,18 @@ if __name__ == "albumentations":
 else:
     from .affine import Affine, Rotate, ShiftScaleRotate
     from .base import BasicTransform, DualTransform, ImageOnlyTransform
+    from .blurs import Blur, GaussianBlur, MedianBlur, MotionBlur, Sharpen
     from .channels import ChannelDropout, ChannelShuffle
     from .colour import ColorJitter, HueSaturationValue, ToGray
     from .compose import Compose
+    from .compression import ImageCompression
     from .containers import BaseCompose, OneOf, OneOrOther, RandomOrder, Sequential, SomeOf
     from .crops import CenterCrop, Crop, CropNonEmptyMaskIfExists, RandomCrop
     from .distortions import ElasticTransform, GridDistortion, OpticalDistortion
     from .dropout import CoarseDropout, GridDropout, PixelDropout
     from .flips import D4, HorizontalFlip, RandomRotate90, Transpose, VerticalFlip
     from .functions import Lambda, NoOp
+    from .histograms import CLAHE, Equalize
     from .noise import GaussNoise, ISONoise, MultiplicativeNoise
     from .padding import Pad, PadIfNeeded
     from .params import BboxParams, KeypointParams
@@ -50,11 +53,13 @@ else:
     from .values import Normalize, ToFloat
 
     __all__ = [
+        "CLAHE",
         "D4",
         "Affine",
         "BaseCompose",
         "BasicTransform",
         "BboxParams",
+        "Blur",
         "CenterCrop",
         "ChannelDropout",
         "ChannelShuffle",
@@ -66,17 +71,22 @@ else:
         "Downscale",
         "DualTransform",
         "ElasticTransform",
+        "Equalize",
         "GaussNoise",
+        "GaussianBlur",
         "GridDistortion",
         "GridDropout",
         "HorizontalFlip",
         "HueSaturationValue",
         "ISONoise",
+        "ImageCompression",
         "ImageOnlyTransform",
         "InvertImg",
         "KeypointParams",
         "Lambda",
         "LongestMaxSize",
+        "MedianBlur",
+        "MotionBlur",
         "MultiplicativeNoise",
         "NoOp",
         "Normalize",
@@ -102,6 +112,7 @@ else:
         "Resize",
         "Rotate",
         "Sequential",
+        "Sharpen",
         "ShiftScaleRotate",
         "SmallestMaxSize",
         "Solarize",

@@ -25,7 +25,15 @@ SLACK = 10e-6
 UINT8, FLOAT32 = "uint8", "float32"
 TENSORS = CHW, CHANNELS_LAST
 _MAKES_NO_IMAGE = re.compile("^(get_|is_|register_|InterpolationMode|uniform_temporal)|_(mask|bounding_box|keypoints)")
-_NOT_IN_TORCHVISION = ("depth_to_space", "patchify", "resize_to_budget", "slice", "space_to_depth", "tile")
+_NOT_IN_TORCHVISION = (
+    *("box_blur", "clahe", "median_blur", "motion_blur"),
+    "depth_to_space",
+    "patchify",
+    "resize_to_budget",
+    "slice",
+    "space_to_depth",
+    "tile",
+)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ def _colour() -> Iterator[Callable[[Any], Any]]:
     yield from (T.RandomAutocontrast(1), T.RandomEqualize(1), T.RandomInvert(1), T.RandomPosterize(4, 1))
     yield from (T.RandomSolarize(0.5, 1), lambda image: F.adjust_gamma(image, 2.2), T.RandomAdjustSharpness(2, 1))
     yield from (T.GaussianBlur(5), T.GaussianNoise(), T.RandomErasing(1), T.RandomErasing(1, value="random"))
+    yield from (T.MedianBlur(3), T.MotionBlur(3), T.CLAHE())
     yield from (T.AugMix(), T.Compose([T.SpaceToDepth(2), T.DepthToSpace(2)]))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2)
     yield from (T.Patchify(2), T.Compose([T.Patchify(2), T.Pad(1)]))

@@ -27,7 +27,8 @@ from .degradation import gaussian_noise, jpeg
 from .dispatch import is_pure_tensor, register_kernel
 from .distortions import grid_distortion, optical_distortion
 from .erasing import erase
-from .filters import adjust_sharpness, gaussian_blur
+from .filters import adjust_sharpness, box_blur, gaussian_blur, median_blur, motion_blur
+from .histograms import clahe
 from .hsv import shift_hsv
 from .multi_crop import five_crop, ten_crop
 from .patches import patchify, resize_to_budget, tile
@@ -55,7 +56,9 @@ __all__ = [
     "adjust_sharpness",
     "affine",
     "autocontrast",
+    "box_blur",
     "center_crop",
+    "clahe",
     "clamp_bounding_boxes",
     "clamp_keypoints",
     "convert_bounding_box_format",
@@ -82,6 +85,8 @@ __all__ = [
     "invert",
     "is_pure_tensor",
     "jpeg",
+    "median_blur",
+    "motion_blur",
     "normalize",
     "optical_distortion",
     "pad",

@@ -113,6 +113,8 @@ GENERAL: dict[str, Arguments] = {
     "RandomSolarize": _takes({"threshold": _numbers(0, 1), **_often}),
     "RandomAutocontrast": _takes(_often),
     "RandomEqualize": _takes(_often),
+    **dict.fromkeys(("BoxBlur", "MedianBlur", "MotionBlur"), _takes({"kernel_size": _one_of(1, 3, 7, 9)})),
+    "CLAHE": _takes({"clip_limit": _numbers(0, 9), "grid_size": st.integers(1, 4), "per_channel": st.booleans()}),
     "RandomAdjustSharpness": _takes({"sharpness_factor": _numbers(0, 3), **_often}),
     "RandomErasing": _takes(_often, scale=_range(0.02, 0.6), value=_one_of(0, 1, "random")),
     "GaussianNoise": _takes(mean=_numbers(0, 0.2), sigma=_numbers(0, 0.5)),

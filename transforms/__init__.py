@@ -34,7 +34,7 @@ from .coordinates import (
 )
 from .degradation import JPEG, GaussianNoise, RandomErasing
 from .distortions import RandomGridDistortion, RandomOpticalDistortion
-from .filters import GaussianBlur, RandomAdjustSharpness
+from .filters import CLAHE, BoxBlur, GaussianBlur, MedianBlur, MotionBlur, RandomAdjustSharpness
 from .iou_crop import RandomIoUCrop
 from .learned_policies import AutoAugmentPolicy
 from .linear import LinearTransformation
@@ -55,11 +55,13 @@ from .windows import CenterCrop, Pad, RandomCrop, RandomHorizontalFlip, RandomVe
 sys.modules[f"{__name__}.functional"] = functional  # for `import pixmill.transforms.functional`
 
 __all__ = [
+    "CLAHE",
     "JPEG",
     "RGB",
     "AugMix",
     "AutoAugment",
     "AutoAugmentPolicy",
+    "BoxBlur",
     "CenterCrop",
     "ClampBoundingBoxes",
     "ClampKeyPoints",
@@ -81,8 +83,10 @@ __all__ = [
     "Lambda",
     "Letterbox",
     "LinearTransformation",
+    "MedianBlur",
     "MixUp",
     "Mosaic",
+    "MotionBlur",
     "MultiView",
     "Normalize",
     "PILToTensor",

@@ -18,7 +18,16 @@ from ...cpu_kernels.stage import FUNCTION_RAISED, error_of
 from ...cpu_kernels.toolchain.cache import cached
 from ...cuda_kernels.toolchain import driver, packages
 from ...cuda_kernels.toolchain.kernel import BY_NUMBER, KERNELS, MOST_SHIFTS, Kernel, Launch, file_of
-from . import handover, lower_colour, lower_filters, lower_moves, lower_noise, lower_patches, lower_values  # noqa: F401
+from . import (  # noqa: F401
+    handover,
+    lower_colour,
+    lower_filters,
+    lower_moves,
+    lower_neighbours,
+    lower_noise,
+    lower_patches,
+    lower_values,
+)
 from .passes import PassHead, Work, Workspace, lowered
 from .views import Extent, extent_of, view_of
 

@@ -23,10 +23,12 @@ import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.core.arithmetic.elementwise import DIVIDE, SUBTRACT
+from pixmill.core.arithmetic.histograms import BY_SHARE
 from pixmill.core.pixels import Constants
 from pixmill.cpu_kernels import stage, target
 from pixmill.engine.primitives.elementwise import Elementwise
 from pixmill.engine.primitives.gathering import Gather
+from pixmill.functional.histograms import equalize_by
 from pixmill.functional.mixtures import weighted_sum
 from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, pil_image, run_python
 from support.guards import Guards
@@ -199,6 +201,10 @@ CASES = {
     "invert": Case(F.invert, (U8, I16), (3, 4), ("RGB", "RGBA")),
     "elastic": Case(lambda x: F.elastic(x, noise(1, *F.get_size(x), 2, dtype=F32) - 0.5), channels=(3,)),
     "sharpness": Case(lambda x: F.adjust_sharpness(x, 1.7), channels=(1, 3)),
+    "median": Case(lambda x: tuple(F.median_blur(x, size) for size in (3, 7, 9)), (U8, I16), (1, 3)),
+    "motion blur": Case(lambda x: (F.motion_blur(x, 5, 40, 0.5), F.motion_blur(x, 141, 200)), channels=(1, 3)),
+    "clahe": Case(lambda x: F.clahe(x, 3, (3, 2)), (U8, I16), (1, 3)),
+    "equalize luma": Case(pixmill.adjust_input(lambda x: equalize_by(x, BY_SHARE, False)), (U8,), (3,)),
     "weighted sum": Case(mixed_with_itself, channels=(3,)),
     "noise": Case(F.gaussian_noise, channels=(3,)),
     "graph primitives": Case(graph_primitives, channels=(3,), layouts=("tensor", "batch")),

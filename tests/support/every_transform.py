@@ -33,6 +33,8 @@ _ARGUMENTS = {
     **dict.fromkeys(("CenterCrop", "FiveCrop", "Letterbox", "RandomResizedCrop", "TenCrop"), lambda T: [(9, 12)]),
     "AugMix": lambda T: [7, 2],
     "AutoAugment": lambda T: [T.AutoAugmentPolicy.SVHN],
+    **dict.fromkeys(("BoxBlur", "MedianBlur", "MotionBlur"), lambda T: [3]),
+    "CLAHE": lambda T: [(1, 4), (3, 2)],
     "ColorJitter": lambda T: [0.4, 0, (0.5, 0.7), 0.1],
     "ConvertBoundingBoxFormat": lambda T: [tv_tensors.BoundingBoxFormat.CXCYWH],
     "ConvertImageDtype": lambda T: [torch.float16],

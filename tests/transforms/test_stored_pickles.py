@@ -28,7 +28,10 @@ def graph():
 
 
 IMAGE = noise(*SHAPE)
-TRANSFORMS, OTHERS = stored("every_class_0_1", "blocks_0_1", "detection_0_2", "patches_0_2"), stored("toolkit_0_1")
+TRANSFORMS, OTHERS = (
+    stored("every_class_0_1", "blocks_0_1", "filters_0_2", "detection_0_2", "patches_0_2"),
+    stored("toolkit_0_1"),
+)
 NEW_AND_USED = {
     "Operator": (lambda: TopRows(4), lambda step: step(IMAGE)),
     "pointwise": (lambda: pixmill.pointwise(halved), lambda step: step(IMAGE)),

@@ -17,6 +17,7 @@ from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.core.arithmetic import elementwise
+from pixmill.core.arithmetic.histograms import BY_LOWER_AND_EQUAL, BY_SHARE
 from pixmill.core.dtypes import ALL
 from pixmill.core.pixels import Constants
 from pixmill.core.simulation import SIMULATED
@@ -25,7 +26,7 @@ from pixmill.engine.gpu import passes, schedule
 from pixmill.engine.primitives.elementwise import Elementwise
 from pixmill.engine.primitives.gathering import Gather
 from pixmill.engine.program import gpu_workspace
-from pixmill.functional import mixing, pillow_effects
+from pixmill.functional import filters, histograms, mixing, pillow_effects
 
 from ..containers import pil_image
 from .programs import assert_same_on_the_gpu, compare_random_pipelines
@@ -256,6 +257,35 @@ def stencils(same):
     if same.thorough:
         same(lambda x: F.adjust_sharpness(x, 2.0), pil_image("RGBA", 6, 7))
         same(lambda x: pillow_effects.box_gaussian_blur(x, 1.5), image(U8, 3, 20, 20))
+
+
+@case
+def neighbours(same):
+    same(lambda x: F.hflip(F.crop(F.motion_blur(x, 5, 30, 0.5), 1, 1, 3, 34)), image(U8, 3, 5, 36))
+    same(lambda x: F.motion_blur(x, 3, 90), image(F64, 1, 2, 3))
+    for dtype in same.each([U8, F64, I16, F16, F32, I64, torch.bool], quick=2):
+        same(lambda x: F.median_blur(x, 3), image(dtype, 1, 2, 3))
+    for dtype, size in same.each([U8, I16, F32], [5, 9], quick=0):
+        given = channels_last(image(dtype, 2, 5, 19, 37))
+        same(lambda x: F.hflip(F.crop(F.median_blur(x, size), 3, 1, 16, 34)), given)
+        same(lambda x: filters.laplacian_sharpen(x, 0.4, 0.7), given)
+        same(lambda x: filters.unsharp_mask(x, 0.4, 17, size**size), given)
+
+
+@case
+def equalizing(same):
+    same(lambda x: F.clahe(x, 40, (2, 1)), image(U8, 3, 5, 9))
+    for rule, per_channel in same.each([BY_SHARE, BY_LOWER_AND_EQUAL], [False, True]):
+        same(lambda x: histograms.equalize_by(x, rule, per_channel), image(U8, 3, 20, 30) // 3 + 9)
+    for dtype, channels, limit in same.each([U8, torch.uint16], [3, 5], [0, 9], quick=0):
+        given = channels_last(image(dtype, 2 if dtype is U8 else 1, channels, 41, 70))
+        same(lambda x: F.hflip(F.crop(F.clahe(x, limit, (2, 3 if dtype is U8 else 1)), 3, 5, 30, 60)), given)
+    if same.thorough:
+        same(F.clahe, pil_image("RGBA", 6, 7))
+        steps = T.MotionBlur(5, direction=(-1, 1)), T.CLAHE((1, 9), 2), T.MedianBlur(3), T.RandomCrop(9)
+        pipeline = T.Compose(steps, device="gpu")
+        for seed in range(5):  # the later calls are programs
+            assert_same_on_the_gpu(pipeline, image(U8, 3, 12, 15 + seed), seed)
 
 
 @case
