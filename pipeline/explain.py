@@ -49,8 +49,8 @@ def _described(pixels: Pixels) -> str:
 class _Narrator(Listener):
     sees_programs = True
 
-    def __init__(self, pipeline: Any) -> None:
-        self.pipeline = pipeline
+    def __init__(self, pipeline: Any, name: str | None) -> None:
+        self.pipeline, self.name = pipeline, name
         self.lines: list[str] = []
         self.waiting: list[str] = []
         self.foreign_steps: list[str] = []
@@ -93,7 +93,7 @@ class _Narrator(Listener):
 
     def kernel(self, place: str, *details: str) -> None:
         self.kernel_calls += 1
-        steps = ", ".join(dict.fromkeys(self.waiting) if len(self.waiting) > 64 else self.waiting)
+        steps = self.name or ", ".join(dict.fromkeys(self.waiting) if len(self.waiting) > 64 else self.waiting)
         self.lines += [f"kernel {self.kernel_calls} ({place}): {steps or 'for the same step'}"]
         self.lines += [f"    {detail}" for detail in details]
         self.waiting = []
@@ -109,9 +109,9 @@ def explain_call(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
     return narrated(pipeline, lambda: run_pipeline(pipeline, Sample(inputs, None), Destination()))
 
 
-def narrated(pipeline: Any, run: Callable[[], object]) -> Explanation:
-    """The kernels that `run` enters on behalf of `pipeline`."""
-    narrator = _Narrator(pipeline)
+def narrated(pipeline: Any, run: Callable[[], object], name: str | None = None) -> Explanation:
+    """The kernels that `run` enters on behalf of `pipeline`. With `name`, each is given that in place of its steps."""
+    narrator = _Narrator(pipeline, name)
     with (
         generators_restored(),
         listening(narrator),

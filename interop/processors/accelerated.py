@@ -97,7 +97,7 @@ class Accelerated:
     _class_before: ClassVar[type]
     _family: ClassVar[Any]
     _parameters: ClassVar[tuple[str, ...]]
-    """Those of the original's method that may be given by position. The first is the images."""
+    """Those of the original's `preprocess` that may be given by position. The first is the images."""
     _conversions: _Conversions
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,24 +153,24 @@ def converted_call(processor: Accelerated, args: tuple[Any, ...], kwargs: Mappin
     return conversion_for(processor, arguments)(images, inputs)
 
 
-def _standing_in(kind: type, entry: str) -> Callable[..., Any]:
-    @functools.wraps(getattr(kind, entry))
+def _standing_in(kind: Any) -> Callable[..., Any]:
+    @functools.wraps(kind.preprocess)
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         try:
             return converted_call(self, args, kwargs)
         except BAD_INPUT:
             pass  # the original's error, if any, is not to be chained to ours
-        return getattr(kind, entry)(self, *args, **kwargs)
+        return kind.preprocess(self, *args, **kwargs)
 
     method.stands_in = True  # type: ignore[attr-defined]
     return method
 
 
 @functools.cache
-def _class_for(kind: type) -> type:
+def _class_for(kind: Any) -> type:
     """It has the original's name and module, since saved files hold those."""
     family = family_of(kind)
-    _, *parameters = inspect.signature(getattr(kind, family.entry)).parameters.values()
+    _, *parameters = inspect.signature(kind.preprocess).parameters.values()
     body = {
         "__module__": kind.__module__,
         "__qualname__": kind.__qualname__,
@@ -180,7 +180,7 @@ def _class_for(kind: type) -> type:
         "_family": family,
         "_parameters": tuple(each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD)
         or ("images",),
-        family.entry: _standing_in(kind, family.entry),
+        "preprocess": _standing_in(kind),
     }
     return types.new_class(kind.__name__, (Accelerated, kind), exec_body=lambda names: names.update(body))
 

@@ -107,7 +107,7 @@ class Checked:
         conversion = self.conversion
         if form not in (("uint8", 1), ("uint8", 3)) and (conversion.like_pillow or form[0] not in ("uint8", "float32")):
             return f"the images are {form[0]} with {form[1]} channels"
-        original = getattr(conversion.processor, conversion.entry)
+        original = conversion.processor.preprocess
         arguments = {**self.arguments, "device": "cpu"} if self.device else self.arguments
         refusals = []
         probes = conversion.probes(form, inputs)

@@ -12,7 +12,7 @@ Family = TypeVar("Family", bound=type)
 
 BACK_ENDS = {"TorchvisionBackend": "torchvision", "BaseImageProcessorFast": "torchvision", "PilBackend": "pil"}
 _FAMILIES: dict[str, Any] = {}
-_ASIDE = re.compile(r"__|post_process|from_|to_|save_|push_to|register_for|get_|filter_masks|generate_crop")
+_ASIDE = re.compile(r"__|post_process|(from|to|get_\w+)_(dict|json)|\w+_pretrained|push_to|register_for|filter_masks")
 """Matches the methods that take no part in preprocessing. A `__call__` does nothing but call `preprocess`."""
 _ONLY_OF_OPTIONS = frozenset({"_standardize_kwargs", "_further_process_kwargs", "_validate_preprocess_kwargs"})
 """The original still runs these, when it is asked for a call's options."""
@@ -95,7 +95,7 @@ def _function_in(value: Any) -> Any:
     return value.__wrapped__ if hasattr(type(value), "cache_info") else value
 
 
-def _is_patch(value: Any) -> bool:
+def is_patch(value: Any) -> bool:
     """A wrapper copies `__module__` from what it wraps, but not the globals."""
     function = _function_in(value)
     return not inspect.isfunction(function) or function.__globals__.get("__name__", "").split(".")[0] not in _LIBRARIES
@@ -104,20 +104,22 @@ def _is_patch(value: Any) -> bool:
 class Code:
     """The methods that a class preprocesses with, and the functions of transformers that those call by name."""
 
-    def __init__(self, kind: type) -> None:
+    def __init__(self, kind: Any) -> None:
         methods = list(_working_methods(kind))
         self.names = frozenset(name for _, name in methods)
         own = [base for base in kind.__mro__[:-1] if not _is_librarys(base)]
         places = {(id(base), name): vars(base) for base, name in methods}
         for base, name in methods:
             function = inspect.unwrap(_function_in(vars(base)[name]))
-            if inspect.isfunction(function) and not _is_patch(function):
+            if inspect.isfunction(function) and not is_patch(function):
                 home = function.__globals__
                 called = (used for used in function.__code__.co_names if inspect.isfunction(home.get(used)))
                 places |= {(id(home), used): home for used in called}
         self._kind, self._own = kind, list(map(vars, own))
         self._library = [vars(base) for base in kind.__mro__ if _is_librarys(base)]
         self._spaces, self._keys = list(places.values()), [name for _, name in places]
+        self._options = frozenset(kind.valid_kwargs.__annotations__)
+        """As properties, they could change between calls unseen."""
         self._read = operator.attrgetter(*self.names)
         self._seen: Any = None
         self._replaced: list[str] = []
@@ -126,12 +128,13 @@ class Code:
         """Those that a user has replaced. It looks on every call, since a patch may come or go at any time."""
         now = self._read(self._kind), list(map(operator.getitem, self._spaces, self._keys))
         if now != self._seen:
-            patched = {name for name, value in zip(self._keys, now[1], strict=True) if _is_patch(value)}
+            patched = {name for name, value in zip(self._keys, now[1], strict=True) if is_patch(value)}
             for space in self._own:
                 patched |= {name for name in self.names & space.keys() if not hasattr(space[name], "stands_in")}
+                patched |= {name for name in self._options & space.keys() if inspect.isdatadescriptor(space[name])}
             for name in self.names:  # a class may have been given a method that it had only inherited
                 found = (space[name] for space in self._library if name in space)
-                patched |= {name} if any(map(_is_patch, found)) else set()
+                patched |= {name} if any(map(is_patch, found)) else set()
             self._replaced = sorted(patched)
             self._seen = now
         if self.names.isdisjoint(vars(processor)):

@@ -56,8 +56,6 @@ def largest(images: Sequence[TaggedArray]) -> Size:
 class Conversion:
     """Resize, crop, rescale, normalise and pad. Any method may raise `Unsupported`, and the original does the call."""
 
-    entry: ClassVar[str] = "preprocess"
-    """The original's method that this stands in for. Its first argument is the images."""
     understands: ClassVar[frozenset[str]] = frozenset({*_RESIZING, *_VALUES, *_FRAMING, *_FORMATS})
     """The options that the family follows, or knows to change nothing."""
     ignores: ClassVar[tuple[str, ...]] = ()
@@ -128,6 +126,11 @@ class Conversion:
 
     def resized(self, image: TaggedArray) -> TaggedArray:
         return self.resized_to(image, self.size_for(*image._size())) if self.options.do_resize else image
+
+    def shorter_side(self) -> int | None:
+        """The length that it is resized to, if nothing else decides the size."""
+        size = self.options.size
+        return size.shortest_edge if self.options.do_resize and size and not size.longest_edge else None
 
     def size_for(self, height: int, width: int) -> Size | int:
         """A height and a width, or the shorter side."""
@@ -203,10 +206,12 @@ class Conversion:
 
     def probes(self, form: tuple[str, int], inputs: Mapping[str, Any]) -> list[tuple[Any, dict[str, Any]]]:
         """Calls like one that has such images and those inputs: the images of each, and its inputs."""
-        noise = np.random.default_rng(0)
+        noise, calls = np.random.default_rng(0), list(_PROBE_SIZES)
+        if side := self.shorter_side():  # the ways to round a crop's corner differ only for some lengths
+            calls.append([(side, side + 1), (side + 2, side), (side, side + 3)])
         return [
             ([self.probe(noise, size, form) for size in sizes], self.probe_inputs(noise, sizes, inputs))
-            for sizes in _PROBE_SIZES
+            for sizes in calls
         ]
 
     def probe(self, noise: np.random.Generator, size: Size, form: tuple[str, int]) -> Any:

@@ -6,7 +6,6 @@ from typing import Any
 import PIL.Image
 
 from ...pipeline.explain import Explanation, narrated
-from ..loaders.copies import copy_with
 from .accelerated import Accelerated, converted_call, image_processors_in, why_not_accelerated
 from .checking import BAD_INPUT
 from .classes import Unsupported, is_image_processor
@@ -18,19 +17,11 @@ def _reason_or_kernels(processor: Any, inputs: tuple[Any, ...], options: dict[st
     if not isinstance(processor, Accelerated):
         return "it has not been through pixmill.accelerate"
     call = functools.partial(converted_call, processor, inputs, options)
-    if processor._family.entry != "preprocess":  # the original's `preprocess` runs first, and calls it
-        call = functools.partial(_through_original, processor, inputs, options)
     try:
         call()  # the check is made now, so that its kernels are not told of
-        return narrated(processor, call)
+        return narrated(processor, call, type(processor).__name__)
     except BAD_INPUT as error:
         return str(error) if isinstance(error, Unsupported) else f"the call raises {error!r}"
-
-
-def _through_original(processor: Any, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    original = copy_with(processor)
-    vars(original)[processor._family.entry] = lambda *args, **kwargs: converted_call(processor, args, kwargs)
-    return original(*inputs, **options)
 
 
 def _explained(processor: Any, inputs: tuple[Any, ...], options: dict[str, Any]) -> Explanation:

@@ -24,10 +24,13 @@ class ConvNext(Conversion):
     def resized(self, image: TaggedArray) -> TaggedArray:
         if not self.options.do_resize:
             return image
-        side = self.options.size.shortest_edge
-        if side >= 384:
-            return self.resized_to(image, (side, side))
-        return self.cropped_to(self.resized_to(image, math.trunc(side / self.options.crop_pct)), (side, side))
+        square, shorter = (self.options.size.shortest_edge,) * 2, self.shorter_side()
+        return self.cropped_to(self.resized_to(image, shorter), square) if shorter else self.resized_to(image, square)
+
+    def shorter_side(self) -> int | None:
+        """From 384 on, it squeezes the image and does not crop."""
+        side = super().shorter_side()
+        return math.trunc(side / self.options.crop_pct) if side and side < 384 else None
 
 
 @converts("DINOv3ViTImageProcessor")

@@ -18,8 +18,13 @@ def is_rgb(image: Any) -> bool:
     """Whether it is a PIL image that a conversion to RGB leaves as it is."""
     if not isinstance(image, PIL.Image.Image) or image.mode != "RGB":
         return False
-    if type(image) is LazyImage and "info" not in vars(image) and image._file.format == "JPEG":
-        return True  # asking for its info would have Pillow read the header
+    if type(image) is LazyImage and "info" not in vars(image):  # asking for that would read or decode the file
+        if image._file.format in ("JPEG", "WEBP"):
+            return True
+        if image._file.format == "PNG":
+            with image._file.opened() as header:
+                if "transparency" not in header.info:
+                    return True
     return image.info.get("transparency") is None
 
 

@@ -6,9 +6,9 @@ from ... import functional as F
 from ...core.errors import InvalidArgument
 from ...core.spec import Spec
 from ...pipeline.plans.plans import CONVERTERS
-from .accelerated import accelerated_processor, conversion_for, image_processors_in, why_not_accelerated
+from .accelerated import accelerated_processor, conversion_for, why_not_accelerated
 from .checking import Checked, difference, tolerance_of
-from .classes import Unsupported, is_image_processor, is_processor
+from .classes import Unsupported, is_image_processor, is_patch, is_processor
 from .running import Preprocess
 
 
@@ -44,12 +44,15 @@ def as_step(processor: Any, spec: Spec) -> Any:
     if not is_processor(processor):
         return processor
     name = type(processor).__name__
-    held = processor if is_image_processor(processor) else image_processors_in(processor).get("image_processor")
     try:
-        if reason := "it holds no image processor" if held is None else why_not_accelerated(held):
+        if not is_image_processor(processor):
+            raise Unsupported("it takes more than images; pass its image_processor")
+        if reason := why_not_accelerated(processor):
             raise Unsupported(reason)
-        fast = accelerated_processor(held)
-        if fast._family.nested or fast._family.entry != "preprocess":
+        if is_patch(type(processor).__call__):
+            raise Unsupported("its __call__ is the user's")
+        fast = accelerated_processor(processor)
+        if fast._family.nested or fast._parameters[0] != "images":
             raise Unsupported("it takes groups of images or videos, where one picture of an image is needed")
         checked = conversion_for(fast, {"return_tensors": "pt", "device": "cpu"})
         _check_served(checked, (spec._item.name, 3))

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import itertools
 import pickle
 import sys
 import warnings
@@ -14,6 +15,7 @@ import pytest
 import torch
 
 import pixmill
+from pixmill import functional as F
 from pixmill.engine.cpu import threads
 from pixmill.interop.processors.checking import difference
 from pixmill.interop.processors.conversion import Conversion
@@ -133,6 +135,15 @@ def test_a_file_is_decoded_only_where_it_is_needed(without_original):
     assert difference(ours, original([PIL.Image.open(io.BytesIO(data))] * 2, return_tensors="pt"), 0.016) is None
 
 
+@pytest.mark.parametrize("transparency", [{}, {"transparency": PHOTO.getpixel((0, 0))}])
+def test_a_png_file_is_decoded_early_only_for_its_transparency(original, transparency):
+    PHOTO.save(file := io.BytesIO(), "PNG", **transparency)
+    image = pixmill.open_image(file.getvalue())
+    ours = pixmill.accelerate(original)(image, do_convert_rgb=True, do_resize=False)
+    assert (image._im is None) == (not transparency)
+    assert difference(ours, original(image, do_convert_rgb=True, do_resize=False), 1e-6) is None
+
+
 @pytest.mark.parametrize("name", ["ViT", "Detr"])
 def test_a_list_runs_on_several_threads(name, without_original):
     fast, images = pixmill.accelerate(built(name, size={"height": 600, "width": 600})), [picture(700, 700)] * 4
@@ -196,6 +207,15 @@ def test_a_failed_check_leaves_the_work_to_the_original(original, fast):
             assert "failed on a probe image" in pixmill.explain(fast, PHOTO).left[0]
 
 
+def test_the_check_sees_how_a_crop_is_rounded():
+    fast = pixmill.accelerate(built("CLIP", size=224))
+    with (
+        mock.patch.object(Conversion, "cropped_to", lambda self, image, size: F.center_crop(image, size)),
+        pytest.warns(UserWarning, match="failed on a probe image"),
+    ):
+        fast(PHOTO)
+
+
 def inverted(self, image, *args, **kwargs):
     return 255 - image[..., :16, :16]
 
@@ -208,6 +228,14 @@ def test_a_subclass_keeps_its_methods():
         assert_like_original(own, PHOTO, fast=pixmill.accelerate(own), converted=False)
     derived = type("Derived", (type(pixmill.accelerate(harmless())),), {"resize": inverted})()
     assert difference(derived(PHOTO), own(PHOTO), 0) is None
+
+
+def test_a_property_is_read_on_every_call():
+    sides = itertools.count(8)
+    size = property(lambda self: next(sides), lambda self, value: None)
+    with pytest.warns(UserWarning, match="its size is the user's"):
+        fast = pixmill.accelerate(type("Growing", (transformers.ViTImageProcessor,), {"size": size})())
+    assert len({fast(PHOTO)["pixel_values"][0].shape for _ in range(3)}) == 3
 
 
 @pytest.mark.parametrize("where", ["instance", "subclass", "class", "base"])
@@ -277,7 +305,11 @@ def test_what_cannot_be_planned_is_named():
     with pytest.raises(pixmill.InvalidArgument, match="DonutImageProcessor has its own"):
         pixmill.to_onnx(built("Donut"), spec)
     with pytest.raises(pixmill.InvalidArgument, match="needs RGB images here, got 4 channels"):
-        pixmill.plan(clip_processor(), pixmill.Spec((20, 30, 4), np.uint8, "HWC"))
+        pixmill.plan(built("ViT", size=SIZE), pixmill.Spec((20, 30, 4), np.uint8, "HWC"))
+    with pytest.raises(pixmill.InvalidArgument, match="pass its image_processor"):
+        pixmill.plan(clip_processor(), spec)
+    with pytest.raises(pixmill.InvalidArgument, match="its __call__ is the user's"):
+        pixmill.plan(type("Own", (transformers.ViTImageProcessor,), {"__call__": inverted})(), spec)
 
 
 @pytest.mark.long
