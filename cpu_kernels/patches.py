@@ -6,16 +6,18 @@ from ..core.arithmetic.patches import patch_column, patch_row
 from .stage import STRIP, Stage, allocate_unset, image_name, job_at, out_of_memory, pull, source_of, stage
 from .toolchain.compiler import inline
 from .toolchain.instructions import store_three
-from .toolchain.pointers import copy, load, pointer, store
+from .toolchain.pointers import Pointer, copy, load, pointer, prefetch, store
 from .toolchain.records import STATE, STATIC
 
-_LANES = 16
+_NARROW = 16
+"""The rows of most patches have at most this many pixels, and move as one vector."""
 
 
 class Cut(Stage):
     """A *band* is the source's rows that one row of merged patches covers, in each frame that a patch spans."""
 
     item: Any = STATIC
+    lanes: int = STATIC
     patch_height: int
     patch_width: int
     merge: int
@@ -54,6 +56,20 @@ def _hold_band(self: Cut, first_frame: int, frames: int, band: int) -> None:
     job.image, job.earlier, self.held = image, earlier, name
 
 
+@inline
+def _copy_runs(self: Cut, start: Pointer, step: int, out: Pointer) -> None:
+    """Rows of one patch that lie `step` items apart. A run's last vector overruns it, and the next run covers that."""
+    width = self.patch_width
+    if width <= _NARROW:
+        for i in range(self.rows_per_line):
+            store(out, i * width, load(start, i * step, _NARROW))
+        return
+    for i in range(self.rows_per_line):
+        for x in range(0, width, self.lanes):
+            prefetch(start, (i + 2 * STRIP) * step + x)  # a band of tiles is too large for the near caches
+            store(out, i * width + x, load(start, i * step + x, self.lanes))
+
+
 @stage
 def cut_patches(self: Cut, y: int, count: int) -> int:
     source, merge, width, rows = source_of(self), self.merge, self.patch_width, self.rows_per_line
@@ -76,11 +92,7 @@ def cut_patches(self: Cut, y: int, count: int) -> int:
             out = pointer(self.strip, self.item) + (r * self.channels + c) * self.pitch
             for t in range(self.depth):
                 start = corner + min(t, frames - 1) * band_rows * row_size + c * source.pitch
-                for i in range(rows):  # a run's last vector overruns it, and the next run covers that
-                    store(out, 0, load(start, i * row_size, _LANES))
-                    for x in range(_LANES, width, _LANES):
-                        store(out, x, load(start, i * row_size + x, _LANES))
-                    out += width
+                _copy_runs(self, start, row_size, out + t * rows * width)
     return self.strip
 
 

@@ -13,7 +13,18 @@ from .stage import NIBBLE, UPCOMING, Stage, fetch_ahead, in_place_stage, job_at,
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import load_four, load_three, store_three
-from .toolchain.pointers import Pointer, copy, load, load_at_most, on_stack, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import (
+    Pointer,
+    address_of,
+    copy,
+    load,
+    load_at_most,
+    on_stack,
+    pointer,
+    prefetch,
+    store,
+    store_at_most,
+)
 from .toolchain.records import STATIC, Float32s, Record
 from .toolchain.vectors import convert, interleave, splat
 
@@ -226,14 +237,16 @@ def write_scaled(self: ScaledWrite, y: int, count: int) -> int:
     """Levels to normalised planar float32, on their way out."""
     strip, width, last = pull(self, y, count, np.uint8), self.width, max(self.width - 16, 0)
     gain, second_gain = splat(self.gain, np.float32, 16), splat(self.second_gain, np.float32, 16)
+    ahead = count * self.memory.row_stride
     for c in range(self.channels):
         mean, inverse_std = self.normalization[2 * c], self.normalization[2 * c + 1]
         for r in range(count):
             line = strip + (r * self.channels + c) * self.pitch
             out = pointer(row_address(self, y + r) + c * self.memory.channel_stride, np.float32)
             fetch_ahead(self)
-            for block in range(0, width, 16):
-                x = min(block, last)
+            for block in range(-(address_of(out) >> 2 & 15), width, 16):  # all but the ends fill whole cache lines
+                x = min(max(block, 0), last)
+                prefetch(pointer(out + x, np.uint8), ahead, 1)
                 values = convert(load(line, x, 16), np.float32)
                 store_at_most(out, x, width, rescaled(values, gain, second_gain, mean, inverse_std))
     return 0

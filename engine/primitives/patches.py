@@ -75,6 +75,10 @@ def whole_rows(self: Flatten, region: Region) -> Region:
     return region[0], 0, region[2], self.source.width
 
 
+def _statics(self: Primitive) -> tuple[str, int]:
+    return self.dtype.bits, REGISTER // self.dtype.itemsize
+
+
 def _crop_columns(self: Primitive, region: Region, stages: Stages) -> None:
     """After a stage that makes only whole rows."""
     _, left, height, width = region
@@ -88,13 +92,12 @@ def _patches(self: Patches, region: Region, stages: Stages) -> Region:
     _crop_columns(self, region, stages)
     patch = self.patch_height, self.patch_width, self.merge, self.depth, self.frames
     lines = 1 if self.as_tiles else self.patch_height, self.height, region[0]
-    stages.append(patches.cut_patches[self.dtype.bits,](self.channels, region[2], self.width, *patch, *lines))
+    stages.append(patches.cut_patches[_statics(self)](self.channels, region[2], self.width, *patch, *lines))
     return whole_source(self, region)
 
 
 @lowers(Flatten)
 def _flatten(self: Flatten, region: Region, stages: Stages) -> Region:
     _crop_columns(self, region, stages)
-    pack = patches.flatten_channels[self.dtype.bits, REGISTER // self.dtype.itemsize]
-    stages.append(pack(1, region[2], self.width, self.channels_last))
+    stages.append(patches.flatten_channels[_statics(self)](1, region[2], self.width, self.channels_last))
     return whole_rows(self, region)
