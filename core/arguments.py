@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from .arithmetic.borders import BORDERS
+from .interception import check_has_values
 from .open_numbers import Open, real
-from .symbols import Symbol
+from .symbols import FREE_SIZES
 
 MAX_SIDE = 2**30 - 1
 """Kernels index a row with 32 bits."""
@@ -26,6 +27,11 @@ MOST_REPEATS = 1 << 16
 """Of anything that Python does in a loop for each image, so that a mistaken count is an error and no hang."""
 
 Fill = float | Sequence[float] | None
+
+
+def is_too_long(side: Any) -> bool:
+    """A size that torch leaves free reaches no kernel, and comparing it would narrow the sizes that a trace serves."""
+    return type(side) is not torch.SymInt and side > MAX_SIDE
 
 
 def _readable(value: Any) -> bool:
@@ -44,7 +50,11 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
     if type(value) is Open:
         return value
     if isinstance(value, (np.ndarray, np.generic, torch.Tensor)) and math.prod(value.shape) == 1 and _readable(value):
+        if isinstance(value, torch.Tensor):
+            check_has_values(value, f"reading {name} as a number")
         value = value.item()
+    if isinstance(value, (torch.SymInt, torch.SymFloat)):  # torch notes that its trace holds for this value only
+        return int(value) if isinstance(value, torch.SymInt) else float(value)
     if not isinstance(value, (int, float, numbers.Real)):
         raise TypeError(f"{name} must be {accepted}, got {value!r}")
     if isinstance(value, int) and abs(value) > 1e300:
@@ -55,7 +65,7 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
 def integer(name: str, value: Any, low: int = -MAX_SIDE, high: int = MAX_SIDE) -> int:
     if type(value) is int and low <= value <= high:
         return value
-    if type(value) is Symbol:  # a free size, on its way into an exported model
+    if type(value) in FREE_SIZES:  # a free size, on its way into an exported model
         return value  # type: ignore[return-value]
     value = _scalar(name, value, "an integer")
     if not low <= value <= high or value != math.trunc(value):

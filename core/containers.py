@@ -9,6 +9,8 @@ import torch
 
 from . import simulation
 from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
+from .in_torch import InTorch
+from .interception import aside, is_intercepted, is_wrapper, needs_torch
 from .layouts import Layout, layout_for
 from .pixels import Memory, Pixels, address_of
 from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
@@ -22,6 +24,13 @@ empty_tensor = getattr(
     "_empty_strided_cpu",
     lambda shape, strides, dtype: torch.empty_strided(shape, strides, dtype=dtype, device=_CPU),
 )
+
+
+def _empty(shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor:
+    if is_intercepted():  # a trace would allocate the result and never fill it
+        with aside():
+            return _empty(shape, dtype)
+    return torch.empty(*shape, dtype=dtype, device=_CPU)
 
 
 class Container:
@@ -166,7 +175,7 @@ class TensorContainer(Container):
                 tensor, size = empty_tensor(shape, (height * width, width, 1), dtype.torch), dtype.itemsize
                 strides = height * width * size, width * size, size
                 return Memory(self, tensor, dtype, tensor.data_ptr(), shape, strides)
-            tensor = self.new(pixels, lambda shape, dtype: torch.empty(*shape, dtype=dtype, device=_CPU))
+            tensor = self.new(pixels, _empty)
         except RuntimeError as error:
             result = f"a {dtype} result of shape {self.layout.shape_of(pixels)}"
             raise MemoryError(f"there is not enough memory for {result}") from error
@@ -180,11 +189,11 @@ class TensorContainer(Container):
         if self.kind is torch.Tensor:
             return value
         if self.like is not None or not self.bare:
-            return self._as_kind(value)
+            return self.as_kind(value)
         value.__class__ = self.kind  # `as_subclass` would make a second tensor
         return value
 
-    def _as_kind(self, tensor: torch.Tensor) -> Any:
+    def as_kind(self, tensor: torch.Tensor) -> Any:
         if self.like is not None:
             return self.like.wrap(tensor, self.like)
         return tensor if type(tensor) is self.kind else tensor.as_subclass(self.kind)
@@ -196,13 +205,13 @@ class TensorContainer(Container):
         if not isinstance(source, TensorContainer):
             return None
         if self.layout.letters == source.layout.letters and type(tensor) is torch.Tensor:
-            return self._as_kind(tensor if region is None else tensor[self.layout.region(*region)])
+            return self.as_kind(tensor if region is None else tensor[self.layout.region(*region)])
         if self.layout.letters not in (source.layout.letters, "C" + source.layout.letters):
             return None
         with torch._C.DisableTorchFunctionSubclass():
             if region is not None:
                 tensor = tensor[source.layout.region(*region)]
-            return self._as_kind(tensor if self.layout.has_channels == source.layout.has_channels else tensor[None])
+            return self.as_kind(tensor if self.layout.has_channels == source.layout.has_channels else tensor[None])
 
     def with_channel_axis(self) -> Container:
         if self.layout.has_channels:
@@ -221,15 +230,9 @@ def tensor_container(kind: type, ndim: int, layout: str | None = None, channels_
     )
 
 
-def check_readable(tensor: torch.Tensor) -> None:
-    if tensor.requires_grad:
-        raise ValueError("pixmill has no gradients, and this tensor has requires_grad=True; pass tensor.detach()")
-    if not (tensor.is_cpu or tensor.is_cuda):
-        raise ValueError(f"a tensor must be on the CPU or a CUDA GPU, got device '{tensor.device}'; pass tensor.cpu()")
+def check_dense(tensor: torch.Tensor) -> None:
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise TypeError("a tensor must be dense, got a sparse or nested one")
-    if torch._C._is_tracing():  # the trace would allocate the result and never fill it
-        raise RuntimeError("pixmill does not support TorchScript, and so cannot run under torch.jit.trace")
 
 
 def gpu_of(value: Any) -> int | None:
@@ -239,13 +242,31 @@ def gpu_of(value: Any) -> int | None:
     return value.get_device() if value.is_cuda else 0 if simulation.tensors.on_gpu else None
 
 
+def open_in_torch(tensor: torch.Tensor, layout: str | None) -> Any:
+    kind, ndim = torch.Tensor if is_wrapper(type(tensor)) else type(tensor), tensor.ndim
+    channels_last = ndim > 3 and layout is None and not is_intercepted() and _has_channels_last(tensor)
+    container = tensor_container(kind, ndim, layout, channels_last)
+    chw = tensor if container.kind is torch.Tensor else tensor.as_subclass(torch.Tensor)
+    if not container.layout.is_chw:
+        chw = chw if container.layout.has_channels else chw.unsqueeze(-1)
+        chw = chw.permute(container.layout.to_chw(range(chw.ndim)))
+    return InTorch(chw, container, tensor)
+
+
+def _has_channels_last(tensor: torch.Tensor) -> bool:
+    return tensor.stride(-3) == 1 and tensor.stride(-1) == tensor.size(-3) > 1
+
+
 def open_plain_tensor(tensor: torch.Tensor, layout: str | None) -> Memory:
-    check_readable(tensor)
+    """It gives `InTorch` in place of memory that no kernel may read."""
+    check_dense(tensor)
+    if needs_torch(tensor):
+        return open_in_torch(tensor, layout)
     if tensor.is_neg():
         tensor = tensor.resolve_neg()
     dtype = BY_TORCH.get(tensor.dtype) or dtype_of(tensor.dtype, "the image's dtype")
     ndim = tensor.ndim
-    channels_last = ndim > 3 and layout is None and tensor.stride(-3) == 1 and tensor.stride(-1) == tensor.size(-3) > 1
+    channels_last = ndim > 3 and layout is None and _has_channels_last(tensor)
     memory = tensor_container(type(tensor), ndim, layout, channels_last).memory_of(tensor, dtype)
     if not memory.origin and tensor.numel():
         raise ValueError(f"this {type(tensor).__name__} has no memory of its own to read pixels from")

@@ -11,3 +11,7 @@ class InvalidArgument(ValueError):
 
 class DeviceUnavailable(RuntimeError, ValueError):
     """The GPU that `device=` or a tensor asks for cannot be used in this process."""
+
+
+class NoTorchForm(NotImplementedError, ValueError):
+    """A step cannot be differentiated or traced. `torch.compile` answers this class with a graph break."""

@@ -12,7 +12,7 @@ _ALL = slice(None)
 class Layout:
     def __init__(self, letters: str) -> None:
         self.letters = letters
-        self.has_channels = "C" in letters
+        self.has_channels, self.is_chw = "C" in letters, letters.endswith("CHW")
         batch = [axis for axis, letter in enumerate(letters) if letter not in "CHW"]
         # Without a channel axis, callers append one of length 1.
         order = [*batch, letters.find("C") if self.has_channels else len(letters), *map(letters.index, "HW")]

@@ -11,6 +11,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import torch
+
 Result = TypeVar("Result")
 _MOST_RUNS = 20_000
 FREE = "<free>"
@@ -127,6 +129,8 @@ class Symbol:
         return self.low > 0 or self.high < 0 or not _decided(_symbol("is_zero", self))
 
 
+FREE_SIZES = Symbol, torch.SymInt
+"""Ours, and those of `torch.compile` and `torch.export`. Comparing one narrows the sizes that a trace serves."""
 _serials = itertools.count()
 _made: weakref.WeakValueDictionary[tuple[Any, ...], Symbol] = weakref.WeakValueDictionary()
 

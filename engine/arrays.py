@@ -14,6 +14,8 @@ import torch
 from ..core.arguments import MAX_SIDE
 from ..core.containers import ArrayContainer, tensor_container
 from ..core.dtypes import BFLOAT16, BY_NUMPY, UINT16, DType, dtype_of
+from ..core.errors import NoTorchForm
+from ..core.interception import check_has_values
 from ..core.layouts import Layout, layout_for
 from ..core.pixels import Memory, Pixels, address_of, check_fits_memory, device_of, lengths_of
 from .border import memory_of
@@ -250,6 +252,9 @@ def numpy_dtype(dtype: DType) -> np.dtype:
 def opened(value: np.ndarray | torch.Tensor) -> View:
     """The caller's array or tensor, without a copy."""
     if isinstance(value, torch.Tensor):
+        check_has_values(value, "an ONNX graph")
+        if not (value.is_cpu or value.is_cuda):
+            raise NoTorchForm(f"an ONNX graph runs on the CPU or a CUDA GPU, got a tensor on '{value.device}'")
         plain = value.as_subclass(torch.Tensor)
         memory = memory_of(plain if plain.ndim > 1 else plain[None, None], None)
         strides = [stride * memory.dtype.itemsize for stride in memory.value.stride()]

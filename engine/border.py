@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import PIL.Image
 import torch
+from torch.compiler import is_dynamo_compiling
+from torch.fx import Proxy
 
 from ..core.annotations import Mask
 from ..core.arguments import check_device
@@ -27,6 +29,7 @@ from .files.lazy_image import LazyImage
 from .movable import Movable
 from .placement import placed
 from .tagged import TaggedArray
+from .torch_ops.proxies import recorded
 from .tracking import Tracked, is_built_in
 from .user_kernels import stand_in
 
@@ -39,6 +42,7 @@ _OPENERS: dict[type, Callable[[Any, Any], Memory]] = {
     PIL.Image.Image: open_pillow,
 }
 """The commonest types of input, which need none of the questions that `tag` asks."""
+_SIZES: dict[Any, str] = {int: "size", list[int]: "sizes"}
 _KEYWORD_TYPES = {"layout": str | None, "device": str | torch.device | None}
 
 
@@ -147,10 +151,20 @@ def adjust_input(function: Function) -> Function:
     first = next(iter(signature.parameters))
     takes_layout, takes_device = "layout" in signature.parameters, "device" in signature.parameters
     any_rank = getattr(function, "takes_any_rank", False)
+    path = (
+        f"{function.__module__}:{function.__qualname__}"
+        if is_built_in(function) and "<" not in function.__qualname__
+        else ""
+    )
+    returns = _SIZES.get(signature.return_annotation, "") if path else ""
     body = function if is_built_in(function) else _with_arrays_as_images(function)
 
     @functools.wraps(function)
     def adjusted(*args: Any, **kwargs: Any) -> Any:
+        if is_dynamo_compiling():
+            from .torch_ops.compiling import call_function
+
+            return call_function(adjusted, path, returns, args, kwargs)
         layout = device = None
         if kwargs:
             layout = kwargs.get("layout") if takes_layout else kwargs.pop("layout", None)
@@ -175,6 +189,9 @@ def adjust_input(function: Function) -> Function:
             return args[0].through(body, device, args[1:], kwargs)
         elif kernel := stand_in(adjusted, type(args[0])):
             return kernel(*args, **kwargs)
+        elif isinstance(args[0], Proxy):
+            placement = {name: value for name, value in (("layout", layout), ("device", device)) if value is not None}
+            return recorded(adjusted, args, kwargs | placement, args[0])
         else:
             image = tag(args[0], layout)
         if device is not None:

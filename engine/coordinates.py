@@ -15,8 +15,9 @@ from ..core import boxes, rotated_boxes
 from ..core.annotations import Annotation, check_coordinates, checked_canvas
 from ..core.arithmetic.borders import BORDERS, CONSTANT
 from ..core.boxes import Canvas
-from ..core.containers import check_readable
+from ..core.containers import check_dense
 from ..core.dtypes import BOOL, FLOAT32, FLOAT64, DType, dtype_of
+from ..core.interception import check_has_values
 from ..core.roles import BOXES, KEYPOINTS, ROLE_OF_TYPE
 from ..core.warps import Affine, Displacement, Mapping, landing_places, outline_points
 
@@ -36,7 +37,8 @@ class CoordinateContainer:
         data = self.data
         if isinstance(data, torch.Tensor):
             with torch._C.DisableTorchFunctionSubclass():
-                check_readable(data)
+                check_dense(data)
+                check_has_values(data, f"moving {self.role}")
                 dtype = dtype_of(data.dtype, f"the dtype of {self.role}")
                 data = (data.float() if dtype.is_half else data).numpy(force=True)
         elif isinstance(data, np.ndarray):

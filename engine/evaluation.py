@@ -5,12 +5,13 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, cast
 
 import torch
 
 from ..core.arithmetic.borders import REFLECT, SYMMETRIC
 from ..core.containers import Container, tensor_container
+from ..core.in_torch import IN_TORCH, InTorch
 from ..core.open_numbers import tracing
 from ..core.pixels import Memory, Pixels, check_fits_memory, dense, dense_size, device_of, with_huge_pages
 from ..core.switches import switched
@@ -23,6 +24,7 @@ from .primitives.paste import Paste, lower_paste
 from .primitives.patches import Flatten, unflattened
 from .primitives.primitive import LOWERINGS, Region, Stages
 from .primitives.windows import Window, is_view
+from .torch_ops import running
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
 _FEW_STAGES = 12
@@ -126,7 +128,13 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
 
 def room_for(pixels: Pixels, container: Container) -> Memory:
     """On the device that makes `pixels`, if the container can be there."""
-    if (device := device_of(pixels)) is not None and container.tensors is not None:
+    return _room_on(device_of(pixels), pixels, container)
+
+
+def _room_on(device: int | None, pixels: Pixels, container: Container) -> Memory:
+    if device is not None and container.tensors is not None:
+        if device == IN_TORCH:
+            raise running.no_room()
         return handover.room_on(device, pixels, container.tensors)
     size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
     if pixels.batch or size > 1 << 23:
@@ -136,17 +144,19 @@ def room_for(pixels: Pixels, container: Container) -> Memory:
     return container.allocate(pixels)
 
 
-def _computed(pixels: Pixels, container: Container) -> Memory:
-    out = room_for(pixels, container)
+def _computed(pixels: Pixels, container: Container, device: int | None = None) -> Memory:
+    out = _room_on(device, pixels, container)
     compute_into(pixels, out)
     return out
 
 
 def in_memory(pixels: Pixels) -> Memory:
-    """`pixels` themselves if they are in memory, else computed into planes."""
+    """`pixels` themselves if they are in memory, else computed into planes. The torch back end gives `InTorch`."""
     if type(pixels) is Memory:
         return pixels
-    out = room_for(pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
+    if (device := device_of(pixels)) == IN_TORCH:
+        return cast(Memory, pixels if type(pixels) is InTorch else InTorch(running.computed(pixels)))
+    out = _room_on(device, pixels, tensor_container(torch.Tensor, len(pixels.batch) + 3))
     if out.device is None:
         compute_into(pixels, out)
     else:
@@ -162,6 +172,8 @@ def _interleaved(like: Container | None) -> bool:
 
 def uploaded(images: Sequence[tuple[Pixels, Container | None]], device: int) -> list[Memory]:
     """Pixels, each with a container that it is like, in that GPU's memory. They are from one place, and go as one."""
+    if device == IN_TORCH:
+        raise running.no_room()
     sizes = [dense_size(pixels) for pixels, _ in images]
     starts = [0, *itertools.accumulate(-(-size // _ALIGNMENT) * _ALIGNMENT for size in sizes)]
     holding = device_of(images[0][0])
@@ -179,6 +191,8 @@ def uploaded(images: Sequence[tuple[Pixels, Container | None]], device: int) -> 
 
 def downloaded(pixels: Pixels, like: Container | None) -> Memory:
     """`pixels`, made on their GPU, in the host's memory. This alone waits for the GPU."""
+    if device_of(pixels) == IN_TORCH:
+        return running.on_host(pixels)
     note_reading("a copy from the GPU")
     device, interleaved = device_of(pixels), _interleaved(like)
     block = handover.block_on(device, dense_size(pixels))
@@ -205,7 +219,9 @@ def deliver(pixels: Pixels, container: Container) -> Any:
         rows, columns = slice(pixels.top, pixels.top + pixels.height), slice(pixels.left, pixels.left + pixels.width)
         shared = container.share(pixels.source, (rows, columns))
     if shared is None:
-        return container.wrap(_computed(pixels, container))
+        if (device := device_of(pixels)) == IN_TORCH and container.tensors is not None:
+            return running.delivered(pixels, container)
+        return container.wrap(_computed(pixels, container, device))
     if queue.state.waiting:
         queue.run()
     return shared

@@ -7,11 +7,14 @@ import torch
 
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import tensor_container
-from ..core.pixels import Constants, Memory, Pixels
+from ..core.in_torch import IN_TORCH, InTorch
+from ..core.pixels import Constants, Pixels, device_of
 from .evaluation import compute_into, in_memory, room_for
 from .primitives.batches import picked_images
 from .primitives.primitive import Primitive
 from .primitives.windows import Window, picked_channels
+from .torch_ops.operands import samples
+from .torch_ops.running import computed
 
 
 def within(start: int, length: int, size: int) -> tuple[int, int]:
@@ -38,9 +41,19 @@ def sliced(pixels: Pixels, spans: Sequence[range]) -> Pixels:
     return picked_channels(_picked_batch(pixels, batch), tuple(channels))
 
 
-def padded_slice(pixels: Pixels, spans: Sequence[range], fill: Constants) -> Memory:
+def _padded_in_torch(inside: Pixels, spans: Sequence[range], fill: Constants) -> InTorch:
+    tensor = computed(inside)
+    out = samples(fill, tensor)[:, None, None].expand(*map(len, spans), *tensor.shape[-2:]).clone()
+    starts = (max(-span.start, 0) for span in spans)
+    out[tuple(slice(start, start + length) for start, length in zip(starts, tensor.shape, strict=False))] = tensor
+    return InTorch(out)
+
+
+def padded_slice(pixels: Pixels, spans: Sequence[range], fill: Constants) -> Pixels:
     """As `sliced`, with a value for each channel wherever the spans reach outside."""
     whole, inside = Primitive(pixels), sliced(pixels, spans)
+    if device_of(pixels) == IN_TORCH:
+        return _padded_in_torch(inside, spans, fill)
     whole.batch, whole.channels = tuple(map(len, spans[:-1])), len(spans[-1])
     out = room_for(whole, tensor_container(torch.Tensor, len(spans) + 2))
     compute_into(Window(out, out.height, 0, out.height, out.width, 1, 1, CONSTANT, fill), out)

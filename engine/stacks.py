@@ -10,6 +10,7 @@ import torch
 
 from ..core.containers import ArrayContainer, Container, TensorContainer, tensor_container
 from ..core.dtypes import BOOL
+from ..core.in_torch import IN_TORCH, InTorch
 from ..core.layouts import layout_for
 from ..core.mask_container import MaskContainer
 from ..core.pixels import Memory, Pixels, dense_size, device_of, shape_only
@@ -26,6 +27,7 @@ from .primitives.batches import entry_of
 from .primitives.values import cast
 from .program.stand_ins import numbers_of
 from .tagged import TaggedArray
+from .torch_ops.together import computed_together
 
 _WORTH_A_THREAD = 1 << 16
 """Bytes of a result. Python has to lower a smaller one for as long as it takes to compute."""
@@ -179,7 +181,9 @@ class Stacks(Destination):
     def taken(self, image: TaggedArray, place: int | None = None) -> Any:
         pixels, column = _pixels_of(image), self.column + (place or 0)
         self.column += place is None
-        stack = self._stack_for(column, pixels, image.container, device_of(pixels))
+        if (device := device_of(pixels)) == IN_TORCH:  # `stacked` runs these together
+            return image
+        stack = self._stack_for(column, pixels, image.container, device)
         if stack is None:
             return image._deliver()
         entry, file = stack.entry(self.index), encoded_source(pixels)
@@ -211,17 +215,21 @@ def stacked(column: Sequence[Any], tag: Callable[[Any], TaggedArray], plain: boo
         return column[0].value()
     images = [item.image(i) if type(item) is Stack else tag(item) for i, item in enumerate(column)]
     forms = [_form(_pixels_of(image), image.container, device_of(image.pixels)) for image in images]
+    in_torch = any(form[3] == IN_TORCH for form in forms)
     for index, (dtype, shape, _, device) in enumerate(forms):
-        if device != forms[0][3]:
+        if device != forms[0][3] and not in_torch:
             places = " and ".join(
                 sorted("the CPU" if each is None else f"cuda:{each}" for each in (device, forms[0][3]))
             )
             raise ValueError(f"results must be on one device to be stacked, got some on {places}")
-        if forms[index] != forms[0]:
+        if forms[index][:3] != forms[0][:3]:
             raise ValueError(
                 f"results must have one shape and dtype to be stacked, got {forms[0][0]} {forms[0][1]} for sample 0 "
                 f"and {dtype} {shape} for sample {index}"
             )
+    if in_torch:
+        container = _stacked_container(images[0].container, plain)
+        return deliver(InTorch(computed_together([image.pixels for image in images])), container)
     stacks = Stacks(len(images), plain, lambda container: True)
     with queue.batching():
         for index, image in enumerate(images):

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import MAX_SIDE
+from ..core.arguments import MAX_SIDE, is_too_long
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
+from ..core.in_torch import IN_TORCH
 from ..core.pixels import Constants, Pixels, device_of
 from ..core.replacement import container_like, opened_like
-from ..core.symbols import Symbol
+from ..core.symbols import FREE_SIZES, Symbol
 from ..core.warps import Mapping
 from .evaluation import deliver, in_container, note_reading, uploaded
 from .primitives.resampling import resampled
@@ -68,7 +69,10 @@ class TaggedArray:
         device = device_of(self.pixels)
         container = container_like(self.container, memory)
         return TaggedArray(
-            memory if device in (None, memory.device) else uploaded([(memory, None)], device)[0], container
+            memory
+            if device in (None, memory.device) or IN_TORCH in (device, memory.device)
+            else uploaded([(memory, None)], device)[0],
+            container,
         )
 
     # The methods below are for pixmill's own functions, and trust their arguments.
@@ -101,7 +105,7 @@ class TaggedArray:
             if height == pixels.height and width == pixels.width:
                 return self
             return TaggedArray(inner_window(pixels, top, left, height, width, 1, 1), self.container)
-        if height > MAX_SIDE or width > MAX_SIDE:
+        if is_too_long(height) or is_too_long(width):
             raise MemoryError(f"a result of {height} x {width} pixels is too large; a side may have {MAX_SIDE}")
         if border != CONSTANT and not (pixels.height and pixels.width):
             raise ValueError(f"an image of {pixels.height} x {pixels.width} pixels can only be padded with a constant")
@@ -120,7 +124,11 @@ class TaggedArray:
 
     def _resized(self, height: int, width: int, interpolation: str, antialias: bool) -> "TaggedArray":
         pixels = self.pixels
-        if not isinstance(pixels.height + pixels.width, Symbol) and height == pixels.height and width == pixels.width:
+        if (
+            not isinstance(pixels.height + pixels.width, FREE_SIZES)
+            and height == pixels.height
+            and width == pixels.width
+        ):
             return self
         return TaggedArray(resampled(pixels, self.container, height, width, interpolation, antialias), self.container)
 

@@ -10,6 +10,8 @@ from ..core import arguments
 from ..core.arguments import integer
 from ..core.containers import open_tensor
 from ..core.dtypes import DType, dtype_of
+from ..core.in_torch import InTorch
+from ..core.interception import aside, is_wrapper, needs_torch
 from ..core.open_numbers import Held
 from ..core.pixels import Constants, Memory, Pixels
 from ..core.roles import MASK
@@ -18,6 +20,7 @@ from ..engine.in_place import overwrite
 from ..engine.primitives.paste import Paste
 from ..engine.program.stand_ins import lasting, memory_from
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.operands import into_torch
 
 
 def _as_samples(values: torch.Tensor, dtype: DType, mode: str | None) -> torch.Tensor:
@@ -28,13 +31,16 @@ def _as_samples(values: torch.Tensor, dtype: DType, mode: str | None) -> torch.T
 def _colour(values: tuple[float, ...], channels: int, dtype: DType, mode: str | None) -> Constants:
     if len(values) not in (1, channels):
         raise ValueError(f"v must be one value or one for each of the image's {channels} channels, got {values}")
-    samples = _as_samples(torch.tensor(values, dtype=torch.float64, device="cpu").expand(channels), dtype, mode)
-    return Constants(samples.contiguous().view(torch.uint8).numpy())
+    with aside():
+        samples = _as_samples(torch.tensor(values, dtype=torch.float64, device="cpu").expand(channels), dtype, mode)
+        return Constants(samples.contiguous().view(torch.uint8).numpy())
 
 
 def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
     """`values` repeated to `shape`, though a single column stays single. None if they do not fit."""
-    if values.ndim != 3:  # the usual three axes are spared torch's operations, which take as long as the kernel
+    if values.ndim != 3 or needs_torch(
+        values
+    ):  # the usual three axes are spared torch's operations, which take as long as the kernel
         while values.ndim > len(shape) and len(values) == 1:
             values = values[0]
         try:
@@ -42,6 +48,8 @@ def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
         except RuntimeError:
             return None
     patch, (channels, rows, columns) = open_tensor(values, None), shape[-3:]
+    if type(patch) is not Memory:
+        return patch
     if patch.channels == 1:
         patch.channels, patch.channel_stride = channels, 0
     if patch.height == 1:
@@ -65,7 +73,7 @@ def _patch_of_pixels(v: Any, shape: tuple[int, ...], dtype: DType, mode: str | N
     if isinstance(v, np.ndarray):
         native = dtype_of(v.dtype.newbyteorder("="), "v's dtype").numpy
         v = torch.from_numpy(np.array(np.moveaxis(v, -1, -3) if v.ndim > 2 else v, native))
-    values = v if type(v) is torch.Tensor else v.as_subclass(torch.Tensor)
+    values = v if type(v) is torch.Tensor or is_wrapper(type(v)) else v.as_subclass(torch.Tensor)
     if values.dtype is not dtype.torch or mode == "1":
         values = _as_samples(values, dtype, mode)
     patch = _broadcast(values.clone() if copy else values, shape)
@@ -95,5 +103,6 @@ def erase(inpt: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = Fal
     i, j, inplace = integer("i", i), integer("j", j), arguments.flag("inplace", inplace)
     (top, rows), (left, columns) = _sliced(i, integer("h", h), pixels.height), _sliced(j, integer("w", w), pixels.width)
     patch = _patch(v, pixels, container.mode, rows, columns, copy=inplace)
+    pixels = into_torch(pixels) if type(patch) is InTorch else pixels
     result = TaggedArray(Paste(pixels, patch, top, left, columns), container)
     return overwrite(inpt, result) if inplace else result

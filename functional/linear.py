@@ -6,7 +6,9 @@ from typing import Any
 import torch
 
 from ..core.containers import open_tensor, tensor_container
-from ..core.pixels import device_of
+from ..core.in_torch import IN_TORCH
+from ..core.interception import aside
+from ..core.pixels import Memory, device_of
 from ..engine.border import adjust_input
 from ..engine.evaluation import deliver, note_reading
 from ..engine.tagged import TaggedArray
@@ -20,9 +22,10 @@ def _product(rows: torch.Tensor, matrix: torch.Tensor, mean: torch.Tensor) -> to
 @functools.cache
 def _has_product(image: torch.dtype, matrix: torch.dtype, device: torch.device) -> bool:
     """torch's lists of dtypes differ by device and by release, so it is asked."""
-    one = torch.ones(1, 1, dtype=matrix, device="cpu")
     try:
-        return not _product(torch.ones(1, 1, dtype=image, device=device), one, one).is_complex()
+        with aside():
+            one = torch.ones(1, 1, dtype=matrix, device="cpu")
+            return not _product(torch.ones(1, 1, dtype=image, device=device), one, one).is_complex()
     except RuntimeError:
         return False
 
@@ -49,7 +52,8 @@ def linear_transformation(inpt: Any, matrix: torch.Tensor, mean: torch.Tensor) -
             f"{matrix.dtype} on '{images.device}'; make both floats"
         )
     result = open_tensor(_product(images.flatten(-3), matrix, mean).view(images.shape), None)
-    result.device = device
+    if type(result) is Memory:
+        result.device = result.device if device == IN_TORCH else device
     if container.native_dtype(result.dtype) is None:
         raise TypeError(f"a NumPy array cannot hold the {result.dtype} result of LinearTransformation")
     return TaggedArray(result, container)

@@ -10,6 +10,8 @@ import torch
 from ..core import arguments
 from ..core.containers import ArrayContainer
 from ..core.dtypes import BOOL, BY_TORCH, FLOAT16, FLOAT32, FLOAT64, DType, dtype_of
+from ..core.in_torch import InTorch
+from ..core.interception import aside, needs_torch
 from ..core.pixels import Constants, Pixels
 from ..core.roles import ANNOTATIONS, MASK
 from ..engine.border import Function, adjust_input
@@ -17,6 +19,7 @@ from ..engine.in_place import overwrite
 from ..engine.primitives.values import Scale, Shift, cast, normalized
 from ..engine.primitives.windows import picked_channels
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.operands import constant, tensor_of
 
 
 class UnsafeConversion(ValueError, RuntimeError):
@@ -117,6 +120,7 @@ def per_channel(name: str, values: Any) -> tuple[float, ...]:
 
 
 @functools.lru_cache(maxsize=256)
+@aside()
 def _normalization(mean: tuple[float, ...], std: tuple[float, ...], channels: int, dtype: DType) -> list[Constants]:
     """What to apply in turn. Half floats round after subtracting, as in torchvision, and so take two steps."""
     mean, std = per_channel("mean", mean), per_channel("std", std)
@@ -136,8 +140,29 @@ def _normalization(mean: tuple[float, ...], std: tuple[float, ...], channels: in
     return [Constants(torch.stack(step, dim=1).numpy()) for step in steps]
 
 
+def _in_torch(values: Any) -> bool:
+    return isinstance(values, torch.Tensor) and needs_torch(values)
+
+
+def _normalized_by_tensors(pixels: Pixels, mean: Any, std: Any) -> Pixels:
+    """For a `mean` or `std` that is learned or traced, and so cannot be read."""
+    images, numbers = tensor_of(pixels), []
+    for name, values in ("mean", mean), ("std", std):
+        values = (
+            values.to(images.device, images.dtype) if _in_torch(values) else constant(per_channel(name, values), images)
+        )
+        if values.numel() != (values.shape[-3] if values.ndim > 2 else values.shape[0] if values.ndim == 1 else 1) or (
+            pixels.channels != 1 and values.numel() not in (1, pixels.channels)
+        ):
+            raise ValueError(f"{name} must have one value, or one for each channel; got shape {tuple(values.shape)}")
+        numbers.append(values.reshape(-1, 1, 1))
+    return InTorch((images - numbers[0]) / numbers[1])
+
+
 def _normalized(pixels: Pixels, mean: Any, std: Any) -> Pixels:
     dtype = pixels.dtype
+    if not (type(mean) is list is type(std)) and (_in_torch(mean) or _in_torch(std)):
+        return _normalized_by_tensors(pixels, mean, std)
     try:  # lists of numbers are checked once, behind the cache
         plain = type(mean[0]) is float is type(std[0])
         steps = _normalization(tuple(mean), tuple(std), pixels.channels, dtype) if plain else None

@@ -7,24 +7,28 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import torch
+from torch.compiler import is_dynamo_compiling
+from torch.fx import Proxy
 
 from ..core.arguments import check_device, probability
+from ..core.interception import aside, is_intercepted, why_no_draw
 from ..core.layouts import check_layout
 from ..core.roles import FOREIGN, GEOMETRY, PICTURES
 from ..engine.border import tagged, with_keywords
 from ..engine.destinations import Destination
 from ..engine.evaluation import note_reading, watch
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.proxies import recorded
 from ..engine.tracking import Tracked
 from ..engine.user_kernels import has_kernels, passing_through
 from . import draws
 from .markup import pipeline_html
 from .overrides import PACKAGE as PACKAGE
 from .overrides import Untouched, is_built_in, remember
-from .recording import Player, Record, Recorder
+from .recording import Player, Record, Recorder, all_states, set_states
 from .redirection import draws_redirected
 from .rehearsal import rehearse
-from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of
+from .sample import IMAGE_TYPES, Listener, Params, Sample, TypeOrCheck, check_type, listening, role_of, step_name
 from .segments import result_of_call, run_own
 from .steps import Runnable, run_step
 from .structure import leaves_of
@@ -76,6 +80,33 @@ def listed(value: Any) -> Any:
     return value.flatten().tolist() if isinstance(value, torch.Tensor) else value
 
 
+def _drawn(step: "Transform", sample: Sample, inputs: list[Any]) -> Params | None:
+    """A built-in step's params. They are real numbers, even where torch traces or fakes the images."""
+    if not is_intercepted():
+        return sample.drawn_by(step, inputs)
+    with aside():
+        before, params = all_states(), sample.drawn_by(step, inputs)
+        has_drawn, params = all_states() != before, params if step._recorded_as_state else _without_tensors(params)
+    if has_drawn and (refusal := why_no_draw(step_name(step))):
+        with aside():
+            set_states(before)  # after a graph break, the call is made again
+        raise refusal
+    return params
+
+
+def _forward(step: "Transform", inputs: tuple[Any, ...], generator: Any, layout: str | None) -> Any:
+    return Transform.forward(step, *inputs, generator=generator, layout=layout)
+
+
+def _forward_as_root(step: "Transform", first: Any, second: Any, rest: tuple[Any, ...]) -> Any:
+    return Transform.forward(step, *([first] if second is None and not rest else [first, second, *rest]))
+
+
+def as_root_of_graph(step: "Transform", inputs: Proxy, generator: Any, layout: Any) -> Proxy:
+    """torch.fx makes the keywords of `forward` the graph's first two parameters, so those get the first two inputs."""
+    return recorded(_forward_as_root, (step, generator, layout, inputs), {}, inputs)
+
+
 class Transform(Runnable, torch.nn.Module):
     """The base of all transforms. A subclass draws in `make_params`, once for the sample, and works in `transform`.
 
@@ -120,6 +151,8 @@ class Transform(Runnable, torch.nn.Module):
         super().__init__()
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
+        if is_dynamo_compiling():
+            return super().__call__(*inputs, **options)
         if len(inputs) == 1 and not options and (result := result_of_call(self, inputs[0])) is not NotImplemented:
             return result
         if len(inputs) == 1 and options.keys() == {"generator"} and options["generator"] and self._forward_is_ours:
@@ -146,7 +179,16 @@ class Transform(Runnable, torch.nn.Module):
 
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
         """Transform an image or a sample. With `generator`, draw from that and leave torch's global one alone."""
+        if is_dynamo_compiling():
+            from .compiling import call_step
+
+            return call_step(Transform.forward, self, inputs, generator, layout)
+        if type(inputs) is not tuple:  # as the root of torch.fx, it gets one proxy for them all
+            return as_root_of_graph(self, inputs, generator, layout)
         sample = Sample(inputs, self.layout if layout is None else check_layout(layout), self.device)
+        for leaf in sample.leaves if sample.structure is not None else ():
+            if isinstance(leaf, Proxy):
+                return recorded(_forward, (self, inputs, generator, layout), {}, leaf)
         if type(inputs[0]) is Tracked and not sample.spread:  # in an operator's kernel, with whose work this fuses
             with draws.drawing_from(draws.state.generator if generator is None else generator):
                 self._run(sample)
@@ -218,17 +260,17 @@ class Transform(Runnable, torch.nn.Module):
             with draws_redirected(), listening(None):
                 return self._draw(inputs) if listener is None else listener.params(self, lambda: self._draw(inputs))
         if listener is None:
-            return sample.drawn_by(self, inputs)
+            return _drawn(self, sample, inputs)
         if self._recorded_as_state:
-            return listener.params(self, lambda: sample.drawn_by(self, inputs))
-        return listener.params(self, lambda: _without_tensors(sample.drawn_by(self, inputs)))
+            return listener.params(self, lambda: _drawn(self, sample, inputs))
+        return listener.params(self, lambda: _without_tensors(_drawn(self, sample, inputs)))
 
     def _run(self, sample: Sample) -> None:
         if not self._lazy:
             self._run_on_real_objects(sample)
         elif sample.alone and sample.listener is None and sample.leaves[0].container.role in self._roles:
             leaves = sample.leaves
-            params = sample.drawn_by(self, leaves)
+            params = _drawn(self, sample, leaves)
             if params is not None:
                 leaves[0] = self.transform(leaves[0], params)
         elif sample.has_user_kernels():
@@ -298,7 +340,7 @@ class Transform(Runnable, torch.nn.Module):
         return pipeline_html(self)
 
     def __prepare_scriptable__(self) -> None:
-        raise RuntimeError(f"pixmill's {type(self).__name__} does not support TorchScript")
+        raise RuntimeError(f"pixmill's {type(self).__name__} does not support torch.jit.script; use torch.export")
 
 
 remember(Transform)

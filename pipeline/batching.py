@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..core.interception import has_tangents, needs_torch
 from ..core.pixels import Memory
 from ..core.roles import OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
 from ..engine.border import role_of, tag, tagged
@@ -33,12 +34,21 @@ class Entries(Sequence[Any]):
     """Those of a stacked batch along its first axis, as views of its own class. Each is made when it is asked for."""
 
     def __init__(self, stacked: Any, container: Any) -> None:
-        self.stacked, self.container = stacked, container
+        self.stacked, self.container, self.entries = stacked, container, None
+        if isinstance(stacked, torch.Tensor) and needs_torch(stacked):
+            # Each entry that was indexed by itself would get a gradient of the whole batch's size.
+            self.entries = (stacked if container.kind is torch.Tensor else stacked.as_subclass(torch.Tensor)).unbind()
 
     def __len__(self) -> int:
         return len(self.stacked)
 
     def __getitem__(self, index: Any) -> Any:
+        if self.entries is not None:
+            return (
+                self.entries[index]
+                if self.container.kind is torch.Tensor
+                else self.container.as_kind(self.entries[index])
+            )
         if not isinstance(self.stacked, torch.Tensor):
             return self.stacked[index]
         return self.container.finished(self.stacked.as_subclass(torch.Tensor)[index])
@@ -71,7 +81,9 @@ def _numbers_of_tensors(tensors: Sequence[Any], first: TaggedArray) -> np.ndarra
         with torch._C.DisableTorchFunctionSubclass():
             if any(len(set(map(get, tensors))) > 1 for get in _TENSOR_FACTS):
                 return None
-            if memory.dtype.is_float and any(each.requires_grad or each.is_neg() for each in tensors):
+            if memory.dtype.is_float and (
+                has_tangents() or any(each.requires_grad or each.is_neg() for each in tensors)
+            ):
                 return None
             origins = np.fromiter(map(torch.Tensor.data_ptr, tensors), np.int64, count)
             shapes, strides = (

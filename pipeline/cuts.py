@@ -27,7 +27,7 @@ class Cut(NamedTuple):
     """Else its work fuses with that of the steps before it."""
 
 
-def _adds_only(cls: type) -> bool:
+def adds_only(cls: type) -> bool:
     """Whether the user's classes among its bases replace nothing that a built-in one reads."""
     built_in = [base for base in cls.__mro__ if is_built_in(base)]
     return not any(
@@ -51,9 +51,7 @@ def own_cut(step: Any, annotated: bool) -> Cut | None:
     if reason := step._why_in_python(annotated):
         return Cut(step, reason, step._needs_real_images)
     attributes = vars(step)
-    if not _adds_only(type(step)) or any(
-        callable(attributes[name]) for name in attributes if hasattr(type(step), name)
-    ):
+    if not adds_only(type(step)) or any(callable(attributes[name]) for name in attributes if hasattr(type(step), name)):
         return Cut(step, "a part of it is the user's", False)
     if _holds(attributes, (np.ndarray, torch.Tensor)):
         return Cut(step, "it holds a tensor or an array, which may change unseen", False)
@@ -107,7 +105,7 @@ def _frozen(value: Any) -> Any:
 
 
 def _built_in_steps(step: Any) -> Iterator[Any]:
-    if isinstance(step, Runnable) and _adds_only(type(step)):
+    if isinstance(step, Runnable) and adds_only(type(step)):
         yield step
         for inner in step._inner_steps():
             yield from _built_in_steps(inner)

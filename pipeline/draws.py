@@ -17,6 +17,7 @@ import torch
 from ..core import arguments
 from ..core.arguments import MOST_DRAWN
 from ..core.arithmetic.operations import DRAW_BELOW, DRAW_UNIFORM
+from ..core.interception import aside, is_intercepted, why_no_draw
 from ..core.open_numbers import either, in_python, real, single, tracing
 from ..core.pixels import address_of
 from ..core.switches import switched
@@ -56,9 +57,9 @@ class _State(threading.local):
 
     def __init__(self) -> None:
         self.cells = _Cells()
-        with torch.inference_mode(False):
+        with torch.inference_mode(False), aside():
             tensor = torch.empty(2, dtype=torch.float32, device="cpu")
-        self.pair = tensor, tensor.numpy()
+            self.pair = tensor, tensor.numpy()
 
 
 state = _State()
@@ -68,13 +69,25 @@ def current_generator() -> torch.Generator:
     return state.generator or torch.default_generator
 
 
+def _aside(draw: Callable[..., Any], *arguments: Any) -> Any:
+    """For a user's code that draws through ours while torch intercepts. Built-in steps draw aside as a whole."""
+    if refusal := why_no_draw("a step"):
+        raise refusal
+    with aside():
+        return draw(*arguments)
+
+
 def _uniform(low: float, high: float) -> float:
+    if is_intercepted():
+        return _aside(_uniform, low, high)
     tensor, value = state.cells[torch.get_default_dtype()]
     tensor.uniform_(low, high, generator=state.generator)
     return value[0]
 
 
 def _below(count: int) -> int:
+    if is_intercepted():
+        return _aside(_below, count)
     tensor, value = state.cells[torch.int64]
     tensor.random_(count, generator=state.generator)
     return value[0]
@@ -187,6 +200,8 @@ def at_most(p: float) -> bool:
 
 def pair() -> Any:
     """`torch.rand(2)`, as two NumPy scalars of its dtype."""
+    if is_intercepted():
+        return _aside(pair)
     dtype = torch.get_default_dtype()
     if dtype is not torch.float32:
         return torch.rand(2, generator=state.generator, device="cpu").double().numpy()

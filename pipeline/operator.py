@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
+from ..core.errors import NoTorchForm
 from ..core.roles import ANNOTATIONS, FOREIGN, GEOMETRY, PICTURES, PLAIN, ROLE_OF_TYPE
 from ..core.rules import ArgumentValidateRule, DataValidateRule
 from ..engine.border import role_of, tag, tagged
@@ -101,7 +102,7 @@ class Operator(Transform, metaclass=abc.ABCMeta):
         """The new image: a result of pixmill's functions, or an array or tensor in the layout of the given one."""
 
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
-        if len(inputs) == 1 and isinstance(inputs[0], TaggedArray) and generator is None:  # within another operator
+        if generator is None and len(inputs) == 1 and isinstance(inputs[0], TaggedArray):  # within another operator
             return self._applied(inputs[0], self.device)
         return super().forward(*inputs, generator=generator, layout=layout)
 
@@ -114,6 +115,8 @@ class Operator(Transform, metaclass=abc.ABCMeta):
         try:
             self.verify_data(image)
             return self._made_from(image if device is None else after(image, placed(image, device)))
+        except NoTorchForm as error:
+            raise NoTorchForm(f"in {step_name(self)}, {error}") from None
         except (AttributeError, RuntimeError, TypeError) as error:
             if Tracked.__name__ in str(error) and _NOT_AN_ARRAY not in getattr(error, "__notes__", ()):
                 error.add_note(_NOT_AN_ARRAY)

@@ -22,7 +22,7 @@ from ..engine.ownership import owned
 from ..engine.placement import placed
 from ..engine.tagged import TaggedArray
 from ..engine.user_kernels import has_kernels
-from ..functional.size import get_dimensions
+from ..functional.size import get_dimensions, get_size
 from . import draws
 from .image_choice import further_arrays, has_size, plain_images
 from .image_choice import kind_of as kind_of
@@ -375,8 +375,12 @@ def query_size(flat_inputs: list[Any]) -> tuple[int, int]:
     >>> T.query_size([torch.zeros(3, 4, 6), "label"])
     (4, 6)
     """
-    if type(flat_inputs) is list and len(flat_inputs) == 1 and type(flat_inputs[0]) is TaggedArray:
-        return flat_inputs[0]._size()
+    if type(flat_inputs) is list and len(flat_inputs) == 1:
+        if type(flat_inputs[0]) is TaggedArray:
+            return flat_inputs[0]._size()
+        if type(flat_inputs[0]) is torch.Tensor:  # in a way that torch.compile can follow
+            height, width = get_size(flat_inputs[0])
+            return height, width
     return _the_one(
         [tagged(leaf)._size() for leaf in checked_list(flat_inputs) if role_of(leaf) in GEOMETRY], "height and width"
     )

@@ -8,7 +8,9 @@ import torch
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
 from ..core.containers import gpu_of
-from ..core.pixels import device_of
+from ..core.in_torch import IN_TORCH
+from ..core.interception import is_intercepted
+from ..core.pixels import Memory, device_of
 from ..core.roles import ANNOTATIONS, MASK, PICTURES, PLAIN, ROLE_OF_TYPE
 from ..cpu_kernels.interpreter import interpret
 from ..engine.border import TAGGED, role_of, tag, tagged
@@ -37,6 +39,8 @@ def why_untraceable(image: Any) -> str | None:
     """For a tagged image or mask."""
     if type(image) is not TaggedArray or has_kernels(image.container.kind):
         return "it is within an operator, or has kernels of the user's"
+    if type(image.pixels) is not Memory and device_of(image.pixels) == IN_TORCH:
+        return "it runs in torch's own operations"
     if not can_be_traced(image):
         return "it is empty"
     if image.container.mode in ("P", "PA") and image.container.role is not MASK:
@@ -202,6 +206,8 @@ def known_parts(step: Any, listener: Any, samples: int = 1) -> list[Part]:
     """As `parts_of`, for a call on that many samples. Nothing, if the call is to be eager."""
     if listener is not None:
         return parts_of(step) if listener.sees_programs else []
+    if is_intercepted():
+        return []
     known = getattr(step, "_segments", None)
     if known is not None and known.snapshot is not None:
         if known.snapshot.holds():

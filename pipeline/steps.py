@@ -22,6 +22,8 @@ class Runnable:
     """Whether a program calls out to `_draw`, which may then use any code. It gets the images' shapes, not pixels."""
     _runs_in_order: ClassVar[bool] = False
     """Whether it does nothing but run its `_inner_steps`."""
+    _is_a_users_function: ClassVar[bool] = False
+    """Whether its `transform` only calls one, so that `torch.compile` may trace that."""
 
     def _why_in_python(self, annotated: bool) -> str | None:
         """As `_in_python`, for a sample that has or has not masks, boxes or keypoints."""

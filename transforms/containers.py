@@ -70,6 +70,7 @@ class Lambda(Transform):
 
     _transformed_types = (object,)
     _in_python, _needs_real_images = "it calls a function of the user's", True
+    _is_a_users_function = True
 
     def __init__(self, lambd: Callable[[Any], Any], *types: type) -> None:
         super().__init__()

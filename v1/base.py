@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import torch
 
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
-from ..pipeline.base import HOOKS, Transform
+from ..pipeline.base import HOOKS, Transform, as_root_of_graph
 from ..pipeline.overrides import Untouched
 from ..pipeline.sample import Params
 
@@ -39,6 +39,8 @@ class FirstApiStep(Transform):
     def forward(
         self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None, **named: Any
     ) -> Any:
+        if type(inputs) is not tuple:  # as the root of torch.fx, it gets one proxy for them all
+            return as_root_of_graph(self, inputs, generator, layout)
         if not inputs and self._input in named:
             inputs = (named.pop(self._input),)
         return super().forward(*inputs, generator=generator, layout=layout, **named)

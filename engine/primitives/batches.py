@@ -2,9 +2,12 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import torch
 
+from ...core.in_torch import InTorch
 from ...core.pixels import Constants, Memory
 
 
@@ -14,8 +17,11 @@ def _view(memory: Memory) -> Memory:
     return view
 
 
-def picked_images(memory: Memory, axis: int, indices: Sequence[int]) -> Memory:
+def picked_images(memory: Memory | InTorch, axis: int, indices: Sequence[int]) -> Any:
     """Entry i along that batch axis is entry `indices[i]`."""
+    if isinstance(memory, InTorch):
+        places = torch.tensor(list(indices), dtype=torch.int64, device=memory.tensor.device)
+        return InTorch(memory.tensor.index_select(axis % len(memory.batch), places))
     view, batch = _view(memory), list(memory.batch)
     batch[axis] = len(indices)
     view.batch = tuple(batch)
@@ -33,13 +39,17 @@ def entry_of(memory: Memory, index: int) -> Memory:
     return entry
 
 
-def rolled(memory: Memory) -> Memory:
+def rolled(memory: Memory | InTorch) -> Any:
     """Each entry of the first axis is the one before it."""
+    if isinstance(memory, InTorch):
+        return InTorch(memory.tensor.roll(1, 0))
     return picked_images(memory, 0, range(-1, memory.batch[0] - 1))
 
 
-def rectangle(memory: Memory, top: int, left: int, height: int, width: int) -> Memory:
+def rectangle(memory: Memory | InTorch, top: int, left: int, height: int, width: int) -> Any:
     """A part that lies inside each image of a batch."""
+    if isinstance(memory, InTorch):
+        return InTorch(memory.tensor[..., top : top + height, left : left + width])
     view = _view(memory)
     view.origin += top * memory.row_stride + left * memory.pixel_stride
     view.row_table = memory.row_table and memory.row_table + 8 * top

@@ -9,10 +9,10 @@ import PIL.Image
 import torch
 from numpy import ndarray
 from torch.autograd.graph import increment_version
-from torch.jit import is_tracing  # type: ignore[attr-defined]
 
 from ...core.arguments import check_pipeline
-from ...core.errors import InvalidArgument
+from ...core.errors import InvalidArgument, NoTorchForm
+from ...core.interception import is_intercepted
 from ...core.spec import Spec
 from ...engine.border import memory_of
 from ...engine.gpu.handover import working_on
@@ -141,8 +141,10 @@ class Plan:
         array([[3, 2, 1]], dtype=uint8)
         """
         way = self._quick.get(type(x))
-        if is_tracing():  # the trace would allocate the result and never fill it
-            raise RuntimeError("pixmill does not support TorchScript, and so cannot run under torch.jit.trace")
+        if is_intercepted():  # a trace would allocate the result and never fill it
+            raise NoTorchForm(
+                "a plan runs only kernels, which torch cannot trace or transform; call its pipeline instead"
+            )
         if way is None or stream is not None:
             return self._submit(x, out, stream)
         source, target = self._slots[0], way.slots[0]

@@ -11,10 +11,12 @@ import numpy as np
 import torch
 from numpy import ndarray
 from torch import Tensor, strided
+from torch.autograd import forward_ad
 
 from ...core.containers import empty_tensor, tensor_container
 from ...core.dtypes import BY_NUMPY, BY_TORCH, UINT8
 from ...core.errors import InvalidArgument
+from ...core.interception import has_derivative
 from ...core.pixels import HUGE_PAGE, Memory, address_of, check_fits_memory, with_huge_pages
 from ...core.simulation import SIMULATED
 from ...core.spec import Spec
@@ -84,8 +86,9 @@ class Slot:
             self.check_form(tensor.shape, tensor.dtype, device_name(self.gpu) if SIMULATED else str(tensor.device))
         if not tensor.is_contiguous():
             raise self._unpacked(tensor.stride(), 1, "x.contiguous()")
-        if tensor.requires_grad:
-            raise self.misfit("a tensor without gradients", "requires_grad=True; pass tensor.detach()")
+        if (tensor.requires_grad or forward_ad._current_level >= 0) and has_derivative(tensor):
+            remedy = "call the plan's pipeline, which has derivatives"
+            raise self.misfit("a tensor without gradients", f"one with requires_grad=True or a tangent; {remedy}")
         if tensor.is_neg():
             raise self.misfit("a tensor that holds its values", "a negated view; pass tensor.resolve_neg()")
         address = tensor.data_ptr()

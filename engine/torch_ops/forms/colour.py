@@ -1,0 +1,138 @@
+"""The forms of the primitives of tone and colour."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ....core.arithmetic import colour
+from ....core.dtypes import UINT8
+from ...primitives.colour import GREY, HUE, SATURATION, Bits, Mix, Tone
+from ..operands import as_floats, constant, first_channels, for_each, with_others_kept
+from ..registry import chosen, has_no_derivative, in_torch, in_torch_for_each
+
+
+def luma(images: Tensor) -> Tensor:
+    red, green, blue = first_channels(images, 3).split(1, 1)
+    return (red * colour.LUMA[0]).add(green, alpha=colour.LUMA[1]).add(blue, alpha=colour.LUMA[2])
+
+
+def _grey(images: Tensor, white: int) -> Tensor:
+    return images if images.shape[1] == 1 else luma(images).trunc() if white > 1 else luma(images)
+
+
+def _blended(images: Tensor, other: Tensor, ratio: Tensor, white: int) -> Tensor:
+    return torch.addcmul(other * (1 - ratio), images, ratio).clamp(0, white)
+
+
+def _gamma(images: Tensor, self: Tone, gamma: float, gain: float) -> Tensor:
+    images = images * (1 / self.white) if self.white > 1 else images
+    images = (images if gamma % 1 == 0 else images.clamp(min=0)).pow(gamma)
+    images = images if gain == 1 else (images * gain).clamp(0, 1)
+    return images * (self.white + 1 - 1e-3) if self.white > 1 else images
+
+
+def _stretched(images: Tensor, self: Tone, *_: Any) -> Tensor:
+    low = images.nan_to_num(math.inf, math.inf, -math.inf).amin((2, 3), keepdim=True)
+    high = images.nan_to_num(-math.inf, math.inf, -math.inf).amax((2, 3), keepdim=True)
+    flat = low == high
+    stretched = (images - low.masked_fill(flat, 0)) / ((high - low) * (1 / self.white)).masked_fill(flat, 1)
+    return stretched.clamp(0, self.white)
+
+
+def _equalized(images: Tensor, *_: Any) -> Tensor:
+    levels = images.flatten(2).long()
+    counts = levels.new_zeros(*levels.shape[:2], 256).scatter_add(2, levels, torch.ones_like(levels))
+    darker = counts.cumsum(2) - counts
+    step = (darker * (counts > 0)).amax(2, keepdim=True) // 255
+    table = ((darker + step // 2) // step.clamp(min=1)).clamp(max=255)
+    return levels.where(step == 0, table.gather(2, levels)).view_as(images)
+
+
+def _looked_up(images: Tensor, self: Tone, *_: Any) -> Tensor:
+    assert self.lookup is not None
+    tables = constant(self.lookup.values.reshape(-1, 256)[: self.colours], images)
+    return tables.expand(images.shape[0], -1, -1).gather(2, images.flatten(2).long()).view_as(images)
+
+
+_CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
+    colour.BRIGHTEN: lambda x, self, factor, _: (x * factor).clamp(0, self.white),
+    colour.CONTRAST: lambda x, self, ratio, _: _blended(
+        x, _grey(x, self.white).mean((2, 3), keepdim=True), ratio, self.white
+    ),
+    colour.GAMMA: _gamma,
+    colour.POSTERIZE: lambda x, _, scale, top: (x * scale).floor().clamp(0, top) * (1 / scale),
+    colour.SOLARIZE: lambda x, self, threshold, _: torch.where(x >= threshold, self.white - x, x),
+    colour.STRETCH: _stretched,
+    colour.EQUALIZE: _equalized,
+    colour.LOOK_UP: _looked_up,
+}
+_FOR_EACH_IMAGE = colour.BRIGHTEN, colour.CONTRAST, colour.SOLARIZE
+"""The curves whose first parameter may differ from image to image."""
+
+
+def _shared_by_tones(self: Tone) -> Any:
+    curves = [self.curves[start : start + 3] for start in range(0, len(self.curves), 3)]
+    return (
+        self.colours,
+        self.white,
+        self.lookup,
+        self.fit,
+        [curve[0] if curve[0] in _FOR_EACH_IMAGE else curve for curve in curves],
+    )
+
+
+@in_torch_for_each(Tone, _shared_by_tones)
+def _tone(each: Sequence[Tone], images: Tensor) -> Tensor:
+    self = each[0]
+    changed = first_channels(images, self.colours)
+    for start in range(0, len(self.curves), 3):
+        kind, first, second = self.curves[start : start + 3]
+        curve, changed = chosen(self, "curve", kind, _CURVES), as_floats(changed)
+        given = for_each([one.curves[start + 1] for one in each], changed) if kind in _FOR_EACH_IMAGE else first
+        changed = curve(changed, self, given, second)
+        changed = (changed.clamp(0, 255) if self.dtype is UINT8 else changed).to(images.dtype)
+    return with_others_kept(changed, images)
+
+
+has_no_derivative(Tone, lambda self: "equalize" if self.curves[0] == colour.EQUALIZE else None)
+
+
+@in_torch(Bits)
+def _bits(self: Bits, images: Tensor) -> Tensor:
+    samples = first_channels(images, self.colours).long()
+    changed = torch.where(samples >= self.threshold, samples ^ self.flipped, samples) & self.kept
+    return with_others_kept(changed.to(images.dtype), images)
+
+
+def _hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
+    """Hues are in sixths of the circle. Each channel falls from the highest sample to the lowest, and rises again."""
+    red, green, blue = images.split(1, 1)
+    reddish, greenish = (red >= green) & (red >= blue), green >= blue
+    high = red.where(reddish, green.where(greenish, blue))
+    spread = high - red.where((red <= green) & (red <= blue), blue.where(greenish, green))
+    divisor = spread.masked_fill(spread == 0, 1)
+    rise = (green - blue).where(reddish, (blue - red).where(greenish, red - green))
+    hue = rise / divisor + torch.where(reddish, 0, torch.where(greenish, 2, 4)) + 6 * turn
+    # How far each channel's own hue is, less the sixth in which that channel is the highest.
+    fall = ((hue + constant([3, 1, 5], images).view(3, 1, 1)).remainder(6) - 3).abs().sub(1).clamp(0, 1)
+    turned = torch.addcmul(high, spread, fall, value=-1)
+    return turned * (colour.TO_LEVELS * colour.TO_UNIT) if white > 1 else turned.clamp(0, 1).where(fall > 0, high)
+
+
+_MIXES: dict[int, Callable[[Tensor, Tensor, int], Tensor]] = {
+    GREY: lambda x, *_: luma(x).repeat(1, 3, 1, 1),
+    SATURATION: lambda x, ratio, white: _blended(x, _grey(x, white), ratio, white),
+    HUE: _hue_turned,
+}
+
+
+@in_torch_for_each(Mix, lambda self: (self.kind, self.white))
+def _mix(each: Sequence[Mix], images: Tensor) -> Tensor:
+    self, colours = each[0], as_floats(first_channels(images, 3))
+    mixed = chosen(self, "kind", self.kind, _MIXES)(
+        colours, for_each([one.amount for one in each], colours), self.white
+    )
+    return with_others_kept(mixed.to(images.dtype), images)

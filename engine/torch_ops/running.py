@@ -1,0 +1,105 @@
+"""Running a chain of primitives that starts from `InTorch`, and handing its result back."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...core.containers import Container, open_plain_tensor
+from ...core.errors import NoTorchForm
+from ...core.in_torch import InTorch
+from ...core.interception import check_has_values, has_derivative, is_wrapper
+from ...core.mask_container import MaskContainer
+from ...core.pixels import Memory, Pixels
+from ..primitives.windows import Window
+from .registry import form_of, name_without_derivative
+
+
+def source_of(pixels: Pixels) -> InTorch:
+    while pixels.source is not None:
+        pixels = pixels.source
+    assert isinstance(pixels, InTorch)
+    return pixels
+
+
+def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:
+    """The source, and the primitives in the order that they run. It raises if they would cut a gradient."""
+    chain = []
+    while pixels.source is not None:
+        chain.append(pixels)
+        pixels = pixels.source
+    chain.reverse()
+    assert isinstance(pixels, InTorch)
+    if has_derivative(pixels.tensor):
+        named = filter(None, map(name_without_derivative, chain))
+        integers = (f"the conversion to {each.dtype}" for each in chain if not each.dtype.is_float)
+        if name := next(named, None) or next(integers, None):
+            check_has_values(pixels.tensor, name)
+    return pixels, chain
+
+
+def as_images(tensor: Tensor) -> Tensor:
+    """...CHW as NCHW."""
+    return tensor[None] if tensor.ndim == 3 else tensor.flatten(0, -4)
+
+
+def in_batch(images: Tensor, batch: Sequence[int]) -> Tensor:
+    """The reverse."""
+    return images if len(batch) == 1 else images.unflatten(0, batch) if batch else images.squeeze(0)
+
+
+def run(each: Sequence[Any], images: Tensor) -> Tensor:
+    """Primitives that are alike. Autocast would round their products and filters to half floats."""
+    device = images.device.type
+    casts = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+    with torch.autocast(device, enabled=False) if casts else contextlib.nullcontext():
+        return form_of(each[0]).run(each, images)
+
+
+def computed(pixels: Pixels) -> Tensor:
+    """As ...CHW, with any strides."""
+    source, chain = chain_of(pixels)
+    if not chain:
+        return source.tensor
+    images = as_images(source.tensor)
+    for primitive in chain:
+        images = run([primitive], images)
+    return in_batch(images, pixels.batch)
+
+
+def in_container(tensor: Tensor, container: Container, is_view: bool = False) -> Any:
+    """The caller's object for a ...CHW tensor. Unless it `is_view` of an input, it has the strides of a kernel's."""
+    tensors = container.tensors
+    assert tensors is not None
+    if not tensors.layout.is_chw:
+        order = tensors.layout.to_chw(range(tensor.ndim))
+        tensor = tensor.permute([order.index(axis) for axis in range(tensor.ndim)])
+        tensor = tensor if tensors.layout.has_channels else tensor.squeeze(-1)
+    if not is_view:
+        tensor = tensor.movedim(-3, -1).contiguous().movedim(-1, -3) if tensors.channels_last else tensor.contiguous()
+    if not is_wrapper(type(tensor)):  # a traced tensor cannot change its class
+        tensor = tensors.as_kind(tensor)
+    return container.like._replace(data=tensor) if isinstance(container, MaskContainer) else tensor
+
+
+def delivered(pixels: Pixels, container: Container) -> Any:
+    """As `deliver`, for a container of tensors."""
+    if type(pixels) is InTorch and pixels.container is container:
+        return pixels.value
+    crops = type(pixels) is Window and pixels.only_crops and not pixels.copies
+    source = pixels.source if crops else pixels
+    return in_container(computed(pixels), container, type(source) is InTorch and source.container is not None)
+
+
+def on_host(pixels: Pixels, reader: str = "making a PIL image or a NumPy array") -> Memory:
+    """For a PIL image, a NumPy array, or code that is not torch's."""
+    check_has_values(source_of(pixels).tensor, reader)
+    tensor = computed(pixels)
+    check_has_values(tensor, reader)  # a second input may have a derivative
+    return open_plain_tensor(tensor.cpu(), None)
+
+
+def no_room() -> NoTorchForm:
+    return NoTorchForm("this step writes to memory by itself, and has no form in torch's operations")
