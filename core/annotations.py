@@ -12,6 +12,7 @@ from torch.utils.data._utils.collate import collate, default_collate_fn_map
 from .arguments import as_numbers, integer, is_sequence
 from .boxes import NUMBERS_IN, Canvas, checked_clamping_mode, format_name
 from .dtypes import dtype_of
+from .interception import unmarked
 from .layouts import check_layout, layout_for
 
 Marked = TypeVar("Marked", bound="Annotation")
@@ -128,7 +129,7 @@ class KeyPoints(Annotation):
 
 def plain_tensor(data: Any) -> torch.Tensor:
     if isinstance(data, torch.Tensor):
-        return data.as_subclass(torch.Tensor)
+        return unmarked(data)
     array = np.asarray(data)
     dtype_of(array.dtype.newbyteorder("="), "an array's dtype")
     array = np.require(array != 0 if array.dtype == bool else array, array.dtype.type, ["A", "C", "W"])

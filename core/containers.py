@@ -10,7 +10,7 @@ import torch
 from . import simulation
 from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
 from .in_torch import InTorch
-from .interception import aside, is_intercepted, is_wrapper, needs_torch
+from .interception import aside, is_intercepted, is_wrapper, needs_torch, unmarked
 from .layouts import Layout, layout_for
 from .pixels import Memory, Pixels, address_of
 from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
@@ -189,11 +189,11 @@ class TensorContainer(Container):
         if self.kind is torch.Tensor:
             return value
         if self.like is not None or not self.bare:
-            return self.as_kind(value)
+            return self._as_kind(value)
         value.__class__ = self.kind  # `as_subclass` would make a second tensor
         return value
 
-    def as_kind(self, tensor: torch.Tensor) -> Any:
+    def _as_kind(self, tensor: torch.Tensor) -> Any:
         if self.like is not None:
             return self.like.wrap(tensor, self.like)
         return tensor if type(tensor) is self.kind else tensor.as_subclass(self.kind)
@@ -205,13 +205,13 @@ class TensorContainer(Container):
         if not isinstance(source, TensorContainer):
             return None
         if self.layout.letters == source.layout.letters and type(tensor) is torch.Tensor:
-            return self.as_kind(tensor if region is None else tensor[self.layout.region(*region)])
+            return self._as_kind(tensor if region is None else tensor[self.layout.region(*region)])
         if self.layout.letters not in (source.layout.letters, "C" + source.layout.letters):
             return None
         with torch._C.DisableTorchFunctionSubclass():
             if region is not None:
                 tensor = tensor[source.layout.region(*region)]
-            return self.as_kind(tensor if self.layout.has_channels == source.layout.has_channels else tensor[None])
+            return self._as_kind(tensor if self.layout.has_channels == source.layout.has_channels else tensor[None])
 
     def with_channel_axis(self) -> Container:
         if self.layout.has_channels:
@@ -246,7 +246,7 @@ def open_in_torch(tensor: torch.Tensor, layout: str | None) -> Any:
     kind, ndim = torch.Tensor if is_wrapper(type(tensor)) else type(tensor), tensor.ndim
     channels_last = ndim > 3 and layout is None and not is_intercepted() and _has_channels_last(tensor)
     container = tensor_container(kind, ndim, layout, channels_last)
-    chw = tensor if container.kind is torch.Tensor else tensor.as_subclass(torch.Tensor)
+    chw = unmarked(tensor)
     if not container.layout.is_chw:
         chw = chw if container.layout.has_channels else chw.unsqueeze(-1)
         chw = chw.permute(container.layout.to_chw(range(chw.ndim)))

@@ -85,6 +85,14 @@ def is_wrapper(kind: type[torch.Tensor]) -> bool:
     return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
 
 
+def unmarked(tensor: torch.Tensor) -> torch.Tensor:
+    """A view without the class that marks an image or a mask. A trace would take `as_subclass` for a constant."""
+    if type(tensor) is torch.Tensor or is_wrapper(type(tensor)):
+        return tensor
+    with _C.DisableTorchFunctionSubclass():
+        return tensor[...]
+
+
 def needs_torch(tensor: torch.Tensor) -> bool:
     """Whether only torch's own operations may read it."""
     if is_intercepted() or not (tensor.is_cpu or tensor.is_cuda):

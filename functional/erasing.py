@@ -11,7 +11,7 @@ from ..core.arguments import integer
 from ..core.containers import open_tensor
 from ..core.dtypes import DType, dtype_of
 from ..core.in_torch import InTorch
-from ..core.interception import aside, is_wrapper, needs_torch
+from ..core.interception import aside, needs_torch, unmarked
 from ..core.open_numbers import Held
 from ..core.pixels import Constants, Memory, Pixels
 from ..core.roles import MASK
@@ -73,7 +73,7 @@ def _patch_of_pixels(v: Any, shape: tuple[int, ...], dtype: DType, mode: str | N
     if isinstance(v, np.ndarray):
         native = dtype_of(v.dtype.newbyteorder("="), "v's dtype").numpy
         v = torch.from_numpy(np.array(np.moveaxis(v, -1, -3) if v.ndim > 2 else v, native))
-    values = v if type(v) is torch.Tensor or is_wrapper(type(v)) else v.as_subclass(torch.Tensor)
+    values = unmarked(v)
     if values.dtype is not dtype.torch or mode == "1":
         values = _as_samples(values, dtype, mode)
     patch = _broadcast(values.clone() if copy else values, shape)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..core.interception import has_tangents, needs_torch
+from ..core.interception import has_tangents, needs_torch, unmarked
 from ..core.pixels import Memory
 from ..core.roles import OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
 from ..engine.border import role_of, tag, tagged
@@ -20,6 +20,7 @@ from ..engine.program.images import form_of_image
 from ..engine.program.stand_ins import MEMORY_NUMBERS, ORIGIN, STRIDES, numbers_of
 from ..engine.stacks import Stacks
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.running import marked
 from . import draws
 from .sample import Sample, listened
 from .segments import Segment, known_parts, run_pipeline, why_untraceable
@@ -37,18 +38,14 @@ class Entries(Sequence[Any]):
         self.stacked, self.container, self.entries = stacked, container, None
         if isinstance(stacked, torch.Tensor) and needs_torch(stacked):
             # Each entry that was indexed by itself would get a gradient of the whole batch's size.
-            self.entries = (stacked if container.kind is torch.Tensor else stacked.as_subclass(torch.Tensor)).unbind()
+            self.entries = unmarked(stacked).unbind()
 
     def __len__(self) -> int:
         return len(self.stacked)
 
     def __getitem__(self, index: Any) -> Any:
         if self.entries is not None:
-            return (
-                self.entries[index]
-                if self.container.kind is torch.Tensor
-                else self.container.as_kind(self.entries[index])
-            )
+            return marked(self.entries[index], self.container)
         if not isinstance(self.stacked, torch.Tensor):
             return self.stacked[index]
         return self.container.finished(self.stacked.as_subclass(torch.Tensor)[index])

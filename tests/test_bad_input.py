@@ -31,8 +31,6 @@ BAD = [
     (TypeError, "complex64", lambda: F.hflip(IMAGE.to(torch.complex64))),
     (TypeError, "dtype.*O", lambda: F.hflip(np.full((2, 2), None))),
     (TypeError, "dense", lambda: F.hflip(FLOATS.to_sparse())),
-    (ValueError, "meta", lambda: F.hflip(IMAGE.to("meta"))),
-    (ValueError, "requires_grad", lambda: T.Resize(4)(FLOATS.clone().requires_grad_())),
     (ValueError, "mode.*LAB", lambda: F.invert(PIL.Image.new("LAB", (2, 2)))),
     (ValueError, "0 x 4", lambda: F.resize(torch.zeros(3, 0, 4), [2, 2])),
     (ValueError, "0 x 4", lambda: T.RandomResizedCrop(2)(torch.zeros(3, 0, 4))),

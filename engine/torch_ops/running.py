@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...core.containers import Container, open_plain_tensor
+from ...core.containers import Container, TensorContainer, open_plain_tensor
 from ...core.errors import NoTorchForm
 from ...core.in_torch import InTorch
-from ...core.interception import check_has_values, has_derivative, is_wrapper
+from ...core.interception import check_has_values, has_derivative, is_recorded, is_wrapper
 from ...core.mask_container import MaskContainer
 from ...core.pixels import Memory, Pixels
 from ..primitives.windows import Window
@@ -69,6 +69,15 @@ def computed(pixels: Pixels) -> Tensor:
     return in_batch(images, pixels.batch)
 
 
+def marked(tensor: Tensor, container: TensorContainer) -> Tensor:
+    """A view with the caller's class. A fake tensor cannot change its own."""
+    if container.kind is Tensor or is_wrapper(type(tensor)):
+        return tensor
+    if not container.bare and is_recorded():
+        raise NoTorchForm(f"a trace cannot follow a tensor of the class {container.kind.__name__}")
+    return container.finished(tensor[...])
+
+
 def in_container(tensor: Tensor, container: Container, is_view: bool = False) -> Any:
     """The caller's object for a ...CHW tensor. Unless it `is_view` of an input, it has the strides of a kernel's."""
     tensors = container.tensors
@@ -79,8 +88,7 @@ def in_container(tensor: Tensor, container: Container, is_view: bool = False) ->
         tensor = tensor if tensors.layout.has_channels else tensor.squeeze(-1)
     if not is_view:
         tensor = tensor.movedim(-3, -1).contiguous().movedim(-1, -3) if tensors.channels_last else tensor.contiguous()
-    if not is_wrapper(type(tensor)):  # a traced tensor cannot change its class
-        tensor = tensors.as_kind(tensor)
+    tensor = marked(tensor, tensors)
     return container.like._replace(data=tensor) if isinstance(container, MaskContainer) else tensor
 
 

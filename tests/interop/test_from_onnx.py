@@ -434,7 +434,7 @@ def test_wrong_inputs_are_named():
         pipeline(IMAGE, IMAGE)
     with pytest.raises(TypeError, match="must be a NumPy array or a tensor"):
         pipeline("image")
-    with pytest.raises(ValueError, match="requires_grad"):
+    with pytest.raises(ValueError, match="an ONNX graph has no derivative"):
         pipeline(torch.from_numpy(IMAGE).requires_grad_())
     with pytest.raises(TypeError, match="model_or_path"):
         pixmill.from_onnx(None)

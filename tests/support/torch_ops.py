@@ -55,7 +55,7 @@ SHARED = {
     "solarize": lambda F, x: F.solarize(x, 0.6 if x.is_floating_point() else 100),
     "ten_crop": lambda F, x: torch.stack(F.ten_crop(x, [3, 4])),
     "to_dtype": lambda F, x: F.to_dtype(x, torch.float64, True),
-    "to_image": lambda F, x: F.to_image(x).as_subclass(torch.Tensor) if type(x) is torch.Tensor else F.to_image(x),
+    "to_image": lambda F, x: F.horizontal_flip(F.to_image(x)) + 0,
     "uniform_temporal_subsample": lambda F, x: F.uniform_temporal_subsample(x, 3),
     "vertical_flip": lambda F, x: F.vertical_flip(x),
 }

@@ -33,8 +33,8 @@ PRIMITIVES = {
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Primitive) and kind.__module__ == module.__name__
 } - {Primitive}
-# What the forms need not read: other spellings of fields that they do read, and what `nearest_axis` reads for them.
-REDUNDANT = {"Tone": {"packed"}}
+# What the forms need not read, since other fields say the same.
+REDUNDANT = {"Patches": {"video"}, "Tone": {"packed"}}
 REFUSED = "JPEG", "ToPILImage", "CopyPaste", "DetectionMixUp", "Mosaic"
 
 

@@ -66,5 +66,5 @@ def test_a_batch_with_a_layout_of_its_own():
 @pytest.mark.parametrize("step", [F.invert, T.RandomInvert()])
 def test_torchscript_is_refused(step):
     planned = plan(step, CHW)
-    with pytest.raises(RuntimeError, match="TorchScript"):
+    with pytest.raises(RuntimeError, match="cannot trace"):
         torch.jit.trace(lambda x: planned.submit(x), noise(3, 20, 26))
