@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from ..core.arguments import integer
+from ..core.interception import aside
 from ..engine.border import adjust_input
 from ..engine.evaluation import in_memory
 from ..engine.primitives.batches import picked_images
@@ -23,5 +24,6 @@ def uniform_temporal_subsample(inpt: Any, num_samples: int) -> Any:
     frames, count = get_num_frames(inpt), integer("num_samples", num_samples, 0, MOST_FRAMES)
     if count and not frames:
         raise ValueError(f"a video needs at least one frame to sample from, got shape {inpt.shape}")
-    indices = torch.linspace(0, frames - 1, count, device="cpu").long().clamp_(max=frames - 1).tolist()
+    with aside():
+        indices = torch.linspace(0, frames - 1, count, device="cpu").long().clamp_(max=frames - 1).tolist()
     return inpt._with(picked_images(in_memory(inpt.pixels), -1, indices))

@@ -38,6 +38,8 @@ def _likeness(step: Pixels, images: Tensor) -> Hashable:
 def computed_together(column: Sequence[Pixels]) -> Tensor:
     """The results, which have one shape, stacked."""
     sources, chains = zip(*(chain_of(into_torch(pixels)) for pixels in column), strict=True)
+    if len(devices := sorted({str(source.tensor.device) for source in sources})) > 1:
+        raise ValueError(f"results must be on one device to be stacked, got some on {' and '.join(devices)}")
     current, waiting = [as_images(source.tensor) for source in sources], list(map(_regrouped, chains))
     whole = None  # all of `current` in one tensor, while one call has made them all
     # Those with the most steps to go move first, so that a step which only some have leaves the rest in line.
