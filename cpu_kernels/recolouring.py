@@ -10,9 +10,10 @@ from .colour import store_three
 from .reals import as_items, load_reals
 from .stage import Stage, fetch_ahead, in_place_stage, pull
 from .target import REGISTER
-from .toolchain.pointers import address_of, load, store
+from .toolchain.compiler import inline
+from .toolchain.pointers import Pointer, address_of, load, store
 from .toolchain.records import STATIC
-from .toolchain.vectors import convert, splat
+from .toolchain.vectors import Vector, convert, splat
 
 
 class Recolour(Stage):
@@ -29,15 +30,13 @@ class ShiftHsv(Recolour):
     value_shift: float
 
 
-class TowardsLuma(Recolour):
-    share: float
-    grey_share: float
-    white: float
-
-
-class GreyOfBands(Recolour):
+class TowardsGrey(Recolour):
     kind: int
     colours: int
+    share: float
+    """Of each sample that is kept."""
+    grey_share: float
+    white: float
 
 
 @in_place_stage
@@ -65,27 +64,32 @@ def shift_hsv(self: ShiftHsv, y: int, count: int) -> int:
     return address_of(rows)
 
 
+@inline
+def _move_towards(self: TowardsGrey, pixels: Pointer, colours: int, grey: Vector, pitch: int, share: float) -> None:
+    if share == 0:
+        items = as_items(grey, self.item)
+        for c in range(colours):
+            store(pixels, c * pitch, items)
+        return
+    grey_share, white, whole = self.grey_share, self.white, self.whole != 0
+    for c in range(colours):
+        blend = recolouring.towards_grey(load_reals(pixels, c * pitch), grey, share, grey_share, white, whole)
+        store(pixels, c * pitch, as_items(blend, self.item))
+
+
 @in_place_stage
-def towards_luma(self: TowardsLuma, y: int, count: int) -> int:
-    rows, pitch, whole = pull(self, y, count, self.item), self.pitch, self.whole != 0
-    share, grey_share, white = self.share, self.grey_share, self.white
+def towards_luma(self: TowardsGrey, y: int, count: int) -> int:
+    rows, pitch, share = pull(self, y, count, self.item), self.pitch, self.share
     for r in range(count):
         line = rows + r * self.channels * pitch
         for x in range(0, self.width, REGISTER):
             red, green, blue = load_reals(line, x), load_reals(line, x + pitch), load_reals(line, x + 2 * pitch)
-            grey = recolouring.nearest_luma(red, green, blue, whole)
-            if share == 0:
-                items = as_items(grey, self.item)
-                store_three(line, x, pitch, (items, items, items))
-                continue
-            for place in range(x, x + 3 * pitch, pitch):
-                blend = recolouring.towards_grey(load_reals(line, place), grey, share, grey_share, white, whole)
-                store(line, place, as_items(blend, self.item))
+            _move_towards(self, line + x, 3, recolouring.nearest_luma(red, green, blue, self.whole != 0), pitch, share)
     return address_of(rows)
 
 
 @in_place_stage
-def grey_of_bands(self: GreyOfBands, y: int, count: int) -> int:
+def towards_grey_of_bands(self: TowardsGrey, y: int, count: int) -> int:
     rows, pitch, colours = pull(self, y, count, self.item), self.pitch, self.colours
     for r in range(count):
         line = rows + r * self.channels * pitch
@@ -94,7 +98,6 @@ def grey_of_bands(self: GreyOfBands, y: int, count: int) -> int:
             for c in range(1, colours):
                 values = load_reals(line, x + c * pitch)
                 total, low, high = total + values, min(values, low), max(values, high)
-            grey = as_items(recolouring.grey_of_bands(self.kind, total, low, high, colours), self.item)
-            for c in range(colours):
-                store(line, x + c * pitch, grey)
+            grey = recolouring.grey_of_bands(self.kind, total, low, high, colours)
+            _move_towards(self, line + x, colours, grey, pitch, self.share)
     return address_of(rows)

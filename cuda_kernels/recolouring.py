@@ -20,7 +20,7 @@ class Recolour(Pass):
     third: Real
     fourth: Real
     fifth: Real
-    """The fields of the CPU's stage for that kind."""
+    """The `numbers` of the primitive."""
 
 
 class Seeded(Pass):
@@ -90,12 +90,13 @@ def recolour(launch: Launch) -> None:
     reals = as_reals(words, size)
     if this.kind == recolouring.SHIFT_HSV:
         reals = hsv_shifted(this, reals, size == 1)
-    elif this.kind == recolouring.TOWARDS_LUMA:
-        grey = spread(recolouring.nearest_luma(row(reals, 0), row(reals, 1), row(reals, 2), size == 1))
+    else:
+        if this.kind == recolouring.NEAREST_LUMA:
+            grey = spread(recolouring.nearest_luma(row(reals, 0), row(reals, 1), row(reals, 2), size == 1))
+        else:
+            grey = grey_of_bands(launch, this, spot)
         blend = recolouring.towards_grey(reals, grey, this.first, this.second, this.third, size == 1)
         reals = grey if scalar(this.first == 0) else blend
-    else:
-        reals = grey_of_bands(launch, this, spot)
     write(launch, this, tile, where(spot.channels < this.colours, as_words(reals, size), words))
 
 

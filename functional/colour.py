@@ -6,10 +6,12 @@ from typing import Any
 from ..core import arguments
 from ..core.arithmetic.colour import CONTRAST
 from ..core.arithmetic.moments import ADD_MEAN, ALL_CHANNELS
+from ..core.arithmetic.recolouring import AVERAGE
 from ..core.open_numbers import smaller
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.primitives.colour import GREY, HUE, SATURATION, Fit, mixed, on_lines, toned
+from ..engine.primitives.recolouring import towards_grey
 from ..engine.primitives.windows import picked_channels
 from .modes import (
     check_colours,
@@ -27,7 +29,7 @@ MOST_GAIN = 1e6
 
 def check_grey_or_rgb(name: str, colours: int) -> None:
     if colours != 3 and colours != 1:
-        raise OutOfRange(f"{name} needs an image of 1 or 3 channels, got {colours}")
+        raise OutOfRange(f"{name} needs an image of 1 or 3 channels, got {colours}; SelectChannels picks some")
 
 
 def _contrasted(pixels: Pixels, colours: int, factor: float) -> Pixels:
@@ -38,6 +40,8 @@ def _contrasted(pixels: Pixels, colours: int, factor: float) -> Pixels:
 
 
 def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: float = 0.0) -> Pixels:
+    if kind != HUE and colours not in (0, 1, 3):
+        return towards_grey(pixels, colours, AVERAGE, smaller(amount, MOST_GAIN))
     check_grey_or_rgb(name, colours)
     return pixels if colours == 1 else mixed(pixels, kind, amount)
 
@@ -57,6 +61,8 @@ def adjust_contrast(inpt: Any, contrast_factor: float) -> Any:
 @adjust_input
 def adjust_saturation(inpt: Any, saturation_factor: float) -> Any:
     """Scale each pixel's distance from its own grey: 0 gives a grey image, and 1 the same image.
+
+    With other than three channels, the grey is the mean of them all.
 
     >>> F.adjust_saturation(PIL.Image.new("RGBA", (1, 1), (200, 100, 0, 9)), 0.5).getpixel((0, 0))
     (159, 109, 59, 9)
@@ -84,7 +90,7 @@ def checked_output_channels(count: Any) -> int:
 
 @adjust_input
 def rgb_to_grayscale(inpt: Any, num_output_channels: int = 1) -> Any:
-    """The luma of each pixel, in 1 or 3 channels. A PIL image of any mode becomes L or RGB.
+    """The luma of each pixel, or the mean of its bands, in 1 or 3 channels. A PIL image of any mode becomes L or RGB.
 
     >>> F.rgb_to_grayscale(PIL.Image.new("RGB", (1, 1), "red")).getpixel((0, 0))
     76

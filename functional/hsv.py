@@ -5,14 +5,14 @@ from typing import Any
 
 from ..core import arguments
 from ..core.arithmetic.moments import ADD_MEAN, ALL_CHANNELS, LUMA
-from ..core.arithmetic.recolouring import SHIFT_HSV, TOWARDS_LUMA
+from ..core.arithmetic.recolouring import NEAREST_LUMA, SHIFT_HSV
 from ..core.arithmetic.values import ROUND, TRUNCATE
 from ..core.dtypes import FLOAT32, UINT8
 from ..core.open_numbers import real, smaller
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.primitives.colour import Fit, on_lines
-from ..engine.primitives.recolouring import Recolour
+from ..engine.primitives.recolouring import Recolour, towards_grey
 from ..engine.primitives.values import Scale, cast
 from ..engine.primitives.windows import copied
 from .colour import MOST_GAIN, check_grey_or_rgb
@@ -64,15 +64,9 @@ def shift_hsv(
     return with_each_colour_changed(inpt, _hsv_shifted, hue, *saturation, *value)
 
 
-def _recoloured(pixels: Pixels, colours: int, kind: int, *numbers: float) -> Pixels:
-    dtype = pixels.dtype
-    result = Recolour(pixels if dtype is UINT8 else cast(pixels, FLOAT32), colours, kind, numbers)
-    return cast(result, dtype, ROUND if dtype.is_integer and kind == TOWARDS_LUMA else TRUNCATE)
-
-
 def _towards_luma(pixels: Pixels, colours: int, factor: float) -> Pixels:
     check_grey_or_rgb("a change of saturation", colours)
-    return pixels if colours == 1 else _recoloured(pixels, 3, TOWARDS_LUMA, factor, 1 - factor, pixels.dtype.white)
+    return pixels if colours == 1 else towards_grey(pixels, 3, NEAREST_LUMA, factor)
 
 
 @adjust_input
@@ -95,4 +89,4 @@ def scale_contrast(image: Any, factor: float) -> Any:
 @adjust_input
 def grey_of_bands(image: Any, kind: int) -> Any:
     """Every colour becomes the pixel's `AVERAGE`, `HIGHEST` or `MIDRANGE`."""
-    return with_colours_changed(image, _recoloured, kind)
+    return with_colours_changed(image, towards_grey, kind, 0.0)

@@ -7,8 +7,8 @@ import numpy as np
 from . import Number, convert, formula, fused, where
 from .colour import TO_UNIT, clipped, shares_of
 
-SHIFT_HSV, TOWARDS_LUMA, AVERAGE, HIGHEST, MIDRANGE = range(5)
-"""The kinds of `Recolour`. The last three make a grey from any number of channels."""
+SHIFT_HSV, NEAREST_LUMA, AVERAGE, HIGHEST, MIDRANGE = range(5)
+"""The kinds of `Recolour`. All but the first name a grey, and the last three take any number of channels."""
 
 TINY = 1e-30
 """Changes no divisor that matters, and makes 0 / 0 zero."""

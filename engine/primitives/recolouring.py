@@ -2,25 +2,36 @@
 
 from typing import Any
 
-from ...core.arithmetic.recolouring import SHIFT_HSV, TOWARDS_LUMA
-from ...core.dtypes import UINT8
+from ...core.arithmetic.recolouring import NEAREST_LUMA, SHIFT_HSV
+from ...core.arithmetic.values import ROUND, TRUNCATE
+from ...core.dtypes import FLOAT32, UINT8
 from ...core.pixels import Pixels
 from ...cpu_kernels import recolouring
 from .primitive import Primitive, lowers_pointwise
+from .values import cast
 
 
 class Recolour(Primitive):
     """The first `colours` channels of uint8 or float32, changed together.
 
-    `numbers` are the fields of the stage for `kind`: those of `ShiftHsv` or of `TowardsLuma`, or none.
+    `numbers` are the fields of `ShiftHsv`, or for a grey the last three of `TowardsGrey`.
     """
 
     __slots__ = ("colours", "kind", "numbers")
     by_rows = True
 
-    def __init__(self, source: Pixels, colours: int, kind: int, numbers: tuple[float, ...] = ()) -> None:
+    def __init__(self, source: Pixels, colours: int, kind: int, numbers: tuple[float, ...]) -> None:
         super().__init__(source)
         self.colours, self.kind, self.numbers = colours, kind, numbers
+
+
+def towards_grey(pixels: Pixels, colours: int, kind: int, share: float) -> Pixels:
+    """`share` of each sample, and the rest of its pixel's grey of that kind."""
+    dtype = pixels.dtype
+    result = Recolour(
+        pixels if dtype is UINT8 else cast(pixels, FLOAT32), colours, kind, (share, 1 - share, dtype.white)
+    )
+    return cast(result, dtype, ROUND if dtype.is_integer else TRUNCATE)
 
 
 @lowers_pointwise(Recolour)
@@ -28,6 +39,5 @@ def _recolour(self: Recolour) -> tuple[Any, ...]:
     statics = self.dtype.name, int(self.dtype is UINT8)
     if self.kind == SHIFT_HSV:
         return recolouring.shift_hsv[statics], *self.numbers
-    if self.kind == TOWARDS_LUMA:
-        return recolouring.towards_luma[statics], *self.numbers
-    return recolouring.grey_of_bands[statics], self.kind, self.colours
+    kernel = recolouring.towards_luma if self.kind == NEAREST_LUMA else recolouring.towards_grey_of_bands
+    return kernel[statics], self.kind, self.colours, *self.numbers

@@ -285,7 +285,7 @@ RGB, FIVE = noise(3, 4, 4), noise(5, 4, 4)
         (lambda: F.solarize(RGB / 255, 128), TypeError, "threshold must be at most 1"),
         (lambda: F.to_grayscale(RGB, 2), ValueError, "num_output_channels"),
         (lambda: F.adjust_hue(FIVE, 0.1), TypeError, "adjust_hue.*1 or 3 channels, got 5"),
-        (lambda: F.adjust_saturation(FIVE, 1), TypeError, "1 or 3 channels, got 5"),
+        (lambda: F.adjust_hue(FIVE, 0.1), TypeError, "1 or 3 channels, got 5"),
         (lambda: F.adjust_saturation(FIVE[:4], 1), TypeError, "1 or 3 channels, got 4"),
         (lambda: F.to_grayscale(FIVE), ValueError, "1 or 3 channels, got 5"),
         (lambda: F.grayscale_to_rgb(FIVE[:2]), ValueError, "got 2"),
