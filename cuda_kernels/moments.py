@@ -6,7 +6,8 @@ is spare there, holds the sum of squares.
 
 import numpy as np
 
-from ..core.arithmetic import convert, moments, view, where
+from ..core.arithmetic import convert, view, where
+from ..core.arithmetic.moments import LUMA, brightness, fitted_line
 from .statistics import (
     SUMMARY_WORDS,
     Measure,
@@ -87,9 +88,9 @@ def measure_moments(launch: Launch) -> None:
         spot, size = own_spot(this, tile), this.source.itemsize
         words = read(launch, this.source, spot)
         reals = convert(view(convert(words, np.uint32), np.float32), REAL) if size == 4 else as_reals(words, size)
-        if this.kind >= moments.LUMA:
+        if this.kind >= LUMA:
             whole = this.integral != 0
-            reals = spread(moments.brightness(this.kind, row(reals, 0), row(reals, 1), row(reals, 2), whole))
+            reals = spread(brightness(this.kind, row(reals, 0), row(reals, 1), row(reals, 2), whole))
         counted = existing(this, tile) & (spot.channels < this.channels)
         summary = with_sample(column(reals, 0), column(counted, 0), summary)
         summary = with_sample(column(reals, 1), column(counted, 1), summary)
@@ -116,7 +117,7 @@ def fit_lines(launch: Launch) -> None:
     if this.pooled:
         summary = spread(added(added(row(summary, 0), row(summary, 1)), added(row(summary, 2), row(summary, 3))))
     mean, mean_square = column(summary, 0) / this.samples, column(summary, 3) / this.samples
-    centre, gain, offset = moments.fitted_line(
+    centre, gain, offset = fitted_line(
         this.rule, this.first, this.second, mean, mean_square, column(summary, 1), column(summary, 2)
     )
     lines = where(column_numbers() == 0, centre, where(column_numbers() == 1, gain, offset))

@@ -2,9 +2,35 @@
 
 import numpy as np
 
-from ..core.arithmetic import convert, noise, recolouring, view, where
+from ..core.arithmetic import convert, view, where
 from ..core.arithmetic.colour import hue_anchor, placed, ranked
 from ..core.arithmetic.mixing import clamped
+from ..core.arithmetic.noise import (
+    GIVEN_FILL,
+    RANDOM_HOLES,
+    SENSOR,
+    fill_key,
+    hashed,
+    is_hit,
+    line_key,
+    normal,
+    poisson,
+    poisson_steps,
+    random_sample,
+    with_noise,
+    with_sensor_noise,
+)
+from ..core.arithmetic.recolouring import (
+    NEAREST_LUMA,
+    SHIFT_HSV,
+    from_hsv,
+    grey_of_bands,
+    nearest_luma,
+    shifted_hue,
+    shifted_level,
+    shifted_saturation,
+    towards_grey,
+)
 from .tiles import Pass, Spot, find_pass, find_tile, integer_at, is_idle, own_spot, resolved
 from .toolchain.kernel import NARROW_VARIANT, Launch, kernel
 from .toolchain.language import GLOBAL, PARAMETERS, REAL, WORD, Lanes, load, row, saturated, scalar, spread, stacked
@@ -60,22 +86,22 @@ def hsv_shifted(this: Recolour, reals: Lanes, whole: bool) -> Lanes:
     red, green, blue = row(reals, 0), row(reals, 1), row(reals, 2)
     high, middle, low = ranked(red, green, blue)
     anchor = hue_anchor(red, green, blue, high, low, convert(0, REAL))
-    hue = recolouring.shifted_hue(high, middle, low, anchor, this.first, whole)
-    saturation = recolouring.shifted_saturation(high, low, this.second, this.third, whole)
-    high = recolouring.shifted_level(high, this.fourth, this.fifth, whole)
-    middle, low, sector = recolouring.from_hsv(hue, saturation, high)
+    hue = shifted_hue(high, middle, low, anchor, this.first, whole)
+    saturation = shifted_saturation(high, low, this.second, this.third, whole)
+    high = shifted_level(high, this.fourth, this.fifth, whole)
+    middle, low, sector = from_hsv(hue, saturation, high)
     red, green, blue = placed(high, middle, low, sector)
     return stacked(red, green, blue, blue)
 
 
-def grey_of_bands(launch: Launch, this: Recolour, spot: Spot) -> Lanes:
+def read_grey(launch: Launch, this: Recolour, spot: Spot) -> Lanes:
     total = row(convert(spread(spot.xs * 0), REAL), 0)
     low, high = total + np.inf, total - np.inf
     for channel in range(this.colours):
         words = read(launch, this.source, Spot(spot.image, spot.channels * 0 + channel, spot.y, spot.xs))
         values = as_reals(row(words, 0), this.source.itemsize)
         total, low, high = total + values, min(values, low), max(values, high)
-    return spread(recolouring.grey_of_bands(this.kind, total, low, high, this.colours))
+    return spread(grey_of_bands(this.kind, total, low, high, this.colours))
 
 
 @kernel(variants=(NARROW_VARIANT,))
@@ -88,14 +114,14 @@ def recolour(launch: Launch) -> None:
     spot, size = own_spot(this, tile), this.source.itemsize
     words = read(launch, this.source, spot)
     reals = as_reals(words, size)
-    if this.kind == recolouring.SHIFT_HSV:
+    if this.kind == SHIFT_HSV:
         reals = hsv_shifted(this, reals, size == 1)
     else:
-        if this.kind == recolouring.NEAREST_LUMA:
-            grey = spread(recolouring.nearest_luma(row(reals, 0), row(reals, 1), row(reals, 2), size == 1))
+        if this.kind == NEAREST_LUMA:
+            grey = spread(nearest_luma(row(reals, 0), row(reals, 1), row(reals, 2), size == 1))
         else:
-            grey = grey_of_bands(launch, this, spot)
-        blend = recolouring.towards_grey(reals, grey, this.first, this.second, this.third, size == 1)
+            grey = read_grey(launch, this, spot)
+        blend = towards_grey(reals, grey, this.first, this.second, this.third, size == 1)
         reals = grey if scalar(this.first == 0) else blend
     write(launch, this, tile, where(spot.channels < this.colours, as_words(reals, size), words))
 
@@ -106,15 +132,15 @@ def columns_of(this: Seeded, spot: Spot) -> Lanes:
 
 def bits_of(this: Seeded, spot: Spot) -> Lanes:
     channels = convert(spot.channels * this.channel_step, np.uint32)
-    key = noise.line_key(convert(this.seed, np.uint32), channels, this.top + spot.y)
-    return noise.hashed(key, columns_of(this, spot))
+    key = line_key(convert(this.seed, np.uint32), channels, this.top + spot.y)
+    return hashed(key, columns_of(this, spot))
 
 
-def with_sensor_noise(launch: Launch, this: Noise, image: int, bits: Lanes, reals: Lanes) -> Lanes:
+def sensed(launch: Launch, this: Noise, image: int, bits: Lanes, reals: Lanes) -> Lanes:
     place = convert(resolved(launch, this.lines) + image * this.image_stride + 4, np.int64)
-    steps = noise.poisson_steps(this.second / (load(GLOBAL, place, REAL, REAL) * this.high))
-    turn, glare = noise.normal(row(bits, 0)) * this.first, noise.poisson(row(bits, 1), steps) * this.second
-    red, green, blue = noise.with_sensor_noise(
+    steps = poisson_steps(this.second / (load(GLOBAL, place, REAL, REAL) * this.high))
+    turn, glare = normal(row(bits, 0)) * this.first, poisson(row(bits, 1), steps) * this.second
+    red, green, blue = with_sensor_noise(
         row(reals, 0), row(reals, 1), row(reals, 2), turn, glare, this.high, convert(0, REAL)
     )
     reals = stacked(red, green, blue, blue)
@@ -131,10 +157,10 @@ def seeded_noise(launch: Launch) -> None:
     spot, size = own_spot(this, tile), this.source.itemsize
     words, bits = read(launch, this.source, spot), bits_of(this, spot)
     reals = as_reals(words, size)
-    if this.kind == noise.SENSOR:
-        reals = with_sensor_noise(launch, this, spot.image, bits, reals)
+    if this.kind == SENSOR:
+        reals = sensed(launch, this, spot.image, bits, reals)
     else:
-        reals = noise.with_noise(this.kind, reals, bits, this.first, this.second, this.whole != 0)
+        reals = with_noise(this.kind, reals, bits, this.first, this.second, this.whole != 0)
         reals = clamped(reals, this.low, this.high)
     write(launch, this, tile, where(spot.channels < this.colours, as_words(reals, size), words))
 
@@ -160,12 +186,12 @@ def cover(launch: Launch) -> None:
     spot = own_spot(this, tile)
     hole, entries = last_hole(launch, this, spot), launch.parameters + 8 * min(spot.channels, this.colours - 1)
     fill = spread(load(PARAMETERS, entries + this.fill, WORD, WORD))
-    if this.filling != noise.GIVEN_FILL:
-        by_hole, columns = this.filling == noise.RANDOM_HOLES, columns_of(this, spot)
+    if this.filling != GIVEN_FILL:
+        by_hole, columns = this.filling == RANDOM_HOLES, columns_of(this, spot)
         line = convert(hole if by_hole else hole * 0 + (this.top + spot.y), np.uint32)
-        key = noise.fill_key(convert(this.seed, np.uint32), convert(spot.channels, np.uint32), line)
-        bits = noise.hashed(key, columns * 0 if by_hole else columns)
-        fill = convert(noise.random_sample(bits, this.source.itemsize), WORD)
-    hit = noise.is_hit(bits_of(this, spot), load(PARAMETERS, entries + this.thresholds, np.int64, np.uint32))
+        key = fill_key(convert(this.seed, np.uint32), convert(spot.channels, np.uint32), line)
+        bits = hashed(key, columns * 0 if by_hole else columns)
+        fill = convert(random_sample(bits, this.source.itemsize), WORD)
+    hit = is_hit(bits_of(this, spot), load(PARAMETERS, entries + this.thresholds, np.int64, np.uint32))
     covered = hit & (hole >= 0) & (spot.channels < this.colours)
     write(launch, this, tile, where(covered, fill, read(launch, this.source, spot)))

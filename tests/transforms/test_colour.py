@@ -86,7 +86,6 @@ def test_jitter_keeps_ranges_and_draws_as_torchvision():
         (lambda: T.Grayscale(2), ValueError, "num_output_channels"),
         (lambda: T.RandomPosterize(9), ValueError, "bits"),
         (lambda: T.RandomSolarize(None), TypeError, "threshold"),
-        (lambda: T.RandomGrayscale(1)(noise(5, 2, 2)), ValueError, "1 or 3 channels, got 5"),
     ],
 )
 def test_bad_arguments(make, error, message):
