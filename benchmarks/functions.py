@@ -30,6 +30,8 @@ _NOT_IN_TORCHVISION = (
     "depth_to_space",
     "patchify",
     "resize_to_budget",
+    "select_channels",
+    "shift_hsv",
     "slice",
     "space_to_depth",
     "tile",

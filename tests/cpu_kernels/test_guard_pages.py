@@ -34,6 +34,7 @@ from support import CONTAINERS, SIDES, as_chw, guarded, guarded_scratch, noise, 
 from support.guards import Guards
 from support.image_files import jpeg_sampled
 from support.programs import assert_programs_equal_eager_steps
+from support.seeded_colour import OF_ANY_CHANNELS, OF_RGB
 
 U8, I16, F16, BF16, F32, F64 = torch.uint8, torch.int16, torch.float16, torch.bfloat16, torch.float32, torch.float64
 SIZES = ((1, 1), (3, 5), (18, 33), (9, 64), (37, 131))
@@ -88,6 +89,10 @@ def graph_primitives(image):
         results.append(Gather(pixels, down, indices[:1], None, fill))
         results += [Gather(pixels, down, indices, indices % 3 / 4, fill)] if pixels.dtype.is_float else []
     return tuple(part for each in map(image._with, results) for part in (each, F.center_crop(each, [1, 3])))
+
+
+def in_turn(steps):
+    return pixmill.adjust_input(lambda x: functools.reduce(lambda image, step: step(image), steps.values(), x))
 
 
 def erased_twice(image):
@@ -207,6 +212,8 @@ CASES = {
     "equalize luma": Case(pixmill.adjust_input(lambda x: equalize_by(x, BY_SHARE, False)), (U8,), (3,)),
     "weighted sum": Case(mixed_with_itself, channels=(3,)),
     "noise": Case(F.gaussian_noise, channels=(3,)),
+    "seeded colour": alone_and_fused(in_turn(OF_RGB), (U8, F32), (2, 65, 129)),
+    "seeded bands": alone_and_fused(in_turn(OF_ANY_CHANNELS), (U8, F32), (2, 65, 129))._replace(channels=(1, 5)),
     "graph primitives": Case(graph_primitives, channels=(3,), layouts=("tensor", "batch")),
     "blocks": Case(through_blocks, (U8,), (12, 27, 48, 75), layouts=("tensor", "array", "batch")),
     "patches": Case(through_patches, (U8, F32), (1, 3), layouts=("tensor", "array", "batch")),

@@ -141,6 +141,7 @@ _RIGHT = {
     "op_type": "Unheard",
     "path": "pipeline.json",
     "permutation": (2, 0, 1),
+    "channels": (2, 0),
     "pic": lambda: to_pil(image()),
     "pipeline": lambda: T.Compose([T.CenterCrop(4)]),
     "source": png,
