@@ -1,15 +1,15 @@
-"""The stage that is a whole program: between equal layouts, crops, flips and changes of bits need no strip."""
+"""The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip."""
 
 import numpy as np
 
 from ..core.arithmetic import where
-from .stage import Stage, in_place_stage
+from .stage import Stage, allocate, in_place_stage, out_of_memory
 from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
-from .toolchain.pointers import copy, load, load_at_most, pointer, prefetch, store, store_at_most
-from .toolchain.records import Bytes
+from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
 _WORDS = REGISTER // 4
@@ -29,6 +29,17 @@ class Direct(Stage):
     flipped: int
     kept: int
     """As in `tone_bits`, for rows that are not mirrored. The masks hold four bytes, which repeat along a row."""
+    upwards: int
+    """Whether the result is filled from its last row on. Reading upwards instead takes almost twice as long."""
+    top: int
+    left: int
+    rows: int
+    columns: int
+    """The rectangle of the result that the source covers."""
+    fill: Bytes
+    """For each plane, a pixel of the border around that rectangle."""
+    border: Bytes = STATE
+    """For each plane, a whole row of those."""
 
 
 def mirror_picks(pixel_size: int) -> np.ndarray:
@@ -39,7 +50,9 @@ def mirror_picks(pixel_size: int) -> np.ndarray:
 
 @inline
 def _source_row(self: Direct, y: int) -> int:
-    return row_of(self.source_memory, self.job, self.height - 1 - y if self.upside_down else y)
+    """For a row of the result, or the nearest one that the source covers."""
+    y = min(max(y - self.top, 0), self.rows - 1)
+    return row_of(self.source_memory, self.job, self.rows - 1 - y if self.upside_down else y)
 
 
 @inline
@@ -47,33 +60,73 @@ def _repeated(mask: int) -> Vector:
     return view(splat(mask, np.uint32, _WORDS), np.uint8)
 
 
-@in_place_stage
-def move_rows(self: Direct, y: int, count: int) -> int:
+@inline
+def _prepare_border(self: Direct) -> None:
     pixel = self.memory.pixel_stride
-    size, step = self.width * pixel, WINDOW // pixel * pixel
+    size = self.width * pixel
+    self.prepared, self.border = 1, pointer(allocate(self.job, self.planes * size), np.uint8)
+    for plane in range(0 if out_of_memory(self) else self.planes):
+        line, done = self.border + plane * size, pixel
+        copy(line, self.fill + plane * pixel, pixel)
+        while done < size:
+            copy(line + done, line, min(done, size - done))
+            done *= 2
+
+
+@inline
+def _move_line(self: Direct, line: Pointer, given: Pointer, ahead: int, source_ahead: int) -> None:
+    size, threshold = self.columns * self.memory.pixel_stride, self.threshold
+    flipped, kept = _repeated(self.flipped), _repeated(self.kept)
+    # After the first, stores are aligned, which spares each a second cache line. The masks must stay in step.
+    for block in range(-(address_of(line) & (REGISTER - 4)), size, REGISTER):
+        x = max(min(block, size - REGISTER), 0)
+        prefetch(given, source_ahead + x)
+        prefetch(line, ahead + x)
+        values = load_at_most(given, x, size, REGISTER)
+        store_at_most(line, x, size, where(values >= threshold, values ^ flipped, values) & kept)
+
+
+@inline
+def _mirror_line(self: Direct, line: Pointer, given: Pointer, ahead: int, source_ahead: int) -> None:
+    pixel = self.memory.pixel_stride
+    size, step = self.columns * pixel, WINDOW // pixel * pixel
     spare = 0 if step == WINDOW else pixel  # a window that ends in part of a pixel must stop short of the last one
     last, picks = size - step - spare, load(self.picks, 0, WINDOW)
-    threshold, flipped, kept = self.threshold, _repeated(self.flipped), _repeated(self.kept)
-    for r in range(y, y + count):
+    for block in range(0, size - spare if last >= 0 else 0, step):
+        x = min(block, last)
+        prefetch(given, source_ahead + x)
+        prefetch(line, ahead + x)
+        store(line, x, rearranged(load(given, size - WINDOW - x, WINDOW), picks))
+    for x in range(size - spare if last >= 0 else 0, size, pixel):
+        copy(line + x, given + (size - pixel - x), pixel)
+
+
+@in_place_stage
+def move_rows(self: Direct, y: int, count: int) -> int:
+    pixel, has_border = self.memory.pixel_stride, self.rows < self.height or self.columns < self.width
+    size, start, stop = self.width * pixel, self.left * pixel, (self.left + self.columns) * pixel
+    if has_border and not self.prepared:
+        _prepare_border(self)
+    copies = self.threshold == 0 and self.flipped == 0 and self.kept == -1
+    for turn in range(y, y if out_of_memory(self) else y + count):
+        r, following = turn, min(turn + 1, self.height - 1)
+        if self.upwards:
+            r, following = self.height - 1 - r, self.height - 1 - following
         source_row, row = _source_row(self, r), row_of(self.memory, self.job, r)
-        following = min(r + 1, self.height - 1)
         source_ahead, ahead = _source_row(self, following) - source_row, row_of(self.memory, self.job, following) - row
         for plane in range(self.planes):
             given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
             line = pointer(row + plane * self.memory.channel_stride, np.uint8)
-            if not self.mirrored:
-                for block in range(0, size, REGISTER):
-                    x = min(block, max(size - REGISTER, 0))
-                    prefetch(given, source_ahead + x)
-                    prefetch(line, ahead + x)
-                    values = load_at_most(given, x, size, REGISTER)
-                    store_at_most(line, x, size, where(values >= threshold, values ^ flipped, values) & kept)
+            if not self.top <= r < self.top + self.rows:
+                copy(line, self.border + plane * size, size)
                 continue
-            for block in range(0, size - spare if last >= 0 else 0, step):
-                x = min(block, last)
-                prefetch(given, source_ahead + x)
-                prefetch(line, ahead + x)
-                store(line, x, rearranged(load(given, size - WINDOW - x, WINDOW), picks))
-            for x in range(size - spare if last >= 0 else 0, size, pixel):
-                copy(line + x, given + (size - pixel - x), pixel)
+            if has_border:
+                copy(line, self.border + plane * size, start)
+                copy(line + stop, self.border + plane * size, size - stop)
+            if self.mirrored:
+                _mirror_line(self, line + start, given, ahead, source_ahead)
+            elif copies:
+                copy(line + start, given, stop - start)
+            else:
+                _move_line(self, line + start, given, ahead, source_ahead)
     return 0

@@ -70,7 +70,7 @@ def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, An
         region, node = LOWERINGS[Window](node, region, stages), node.source.exposed(Paste, *MAY_BE_DIRECT)
     if type(node) is Paste and out.pixel_stride == out.dtype.itemsize:
         region, node = lower_paste(node, region, stages, out), node.source.exposed(*MAY_BE_DIRECT)
-    if type(node) in MAY_BE_DIRECT and (direct := lower_directly(node, region, out)):
+    if type(node) in MAY_BE_DIRECT and (direct := lower_directly(node, region, out, not stages)):
         stages.append(direct[0])
         return direct[1], None
     write, fields, source = writer(node, out)

@@ -1,10 +1,11 @@
-"""Lowering a crop, a flip or a change of bits to one stage, where the source and the result have the same layout."""
+"""Lowering a crop, a flip, a border or a change of bits to one stage, where the source and the result have the same layout."""
 
 import functools
 import sys
 from typing import Any
 
-from ...core.open_numbers import settled
+from ...core.arithmetic.borders import CONSTANT
+from ...core.open_numbers import larger, settled, smaller
 from ...core.pixels import Constants, Memory
 from ...cpu_kernels.direct import mirror_picks
 from ...cpu_kernels.toolchain.instructions import WINDOW
@@ -12,7 +13,7 @@ from ..primitives.blocks import Blocks, lower_blocks_directly
 from ..primitives.colour import Tone, bit_fields_of
 from ..primitives.primitive import Region
 from ..primitives.windows import Window
-from .transfers import moves, strides_of
+from .transfers import moves, strides_of, zeros
 
 MAY_BE_DIRECT = Memory, Window, Tone, Blocks
 _UNCHANGED = 0, 0, -1
@@ -23,6 +24,18 @@ def _mirror_picks(pixel_size: int) -> Constants:
     return Constants(mirror_picks(pixel_size))
 
 
+def _is_packed(memory: Memory) -> bool:
+    """Whether a pixel is its channels in order, and nothing else."""
+    size = memory.dtype.itemsize
+    return memory.pixel_stride == memory.channels * size and memory.channel_stride == size
+
+
+def _overlap(start: int, count: int, size: int, backwards: bool) -> tuple[int, int, int]:
+    """The start and length of the part of a span that lies in the source, and where it begins in the result."""
+    first, stop = larger(start, 0), smaller(start + count, size)
+    return first, stop - first, start + count - stop if backwards else first - start
+
+
 def _planes(memory: Memory, out: Memory) -> int:
     """How many unbroken runs of pixels a row has in both, or 0 if their layouts differ."""
     size, stride = out.dtype.itemsize, out.pixel_stride
@@ -30,7 +43,7 @@ def _planes(memory: Memory, out: Memory) -> int:
         return 0
     if stride == size:
         return out.channels
-    whole = (out.padded and memory.padded) or (stride == out.channels * size and out.channel_stride == size)
+    whole = (out.padded and memory.padded) or _is_packed(out)
     return 1 if whole and out.channel_stride == memory.channel_stride else 0
 
 
@@ -41,8 +54,11 @@ def _masks(flipped: int, kept: int, colours: int) -> tuple[int, int]:
     return int.from_bytes(masks[0], sys.byteorder), int.from_bytes(masks[1], sys.byteorder)
 
 
-def lower_directly(node: Any, region: Region, out: Memory) -> tuple[bytes, Region] | None:
-    """The stage that fills `out` with a region of `node`, and the region that it reads, if one will do."""
+def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tuple[bytes, Region] | None:
+    """The stage that fills `out` with a region of `node`, and the region that it reads, if one will do.
+
+    Unless it `is_last`, a later stage works on the rows that it has just written, so it must keep their order.
+    """
     if type(node) is Blocks:
         return lower_blocks_directly(node, region, out)
     memory = node if type(node) is Memory else node.source.exposed(Memory)
@@ -50,12 +66,19 @@ def lower_directly(node: Any, region: Region, out: Memory) -> tuple[bytes, Regio
         return None
     top, left, height, width = region
     upside_down, mirrored, masks = False, False, _UNCHANGED
+    covered, fill = (0, 0, height, width), 0
     if type(node) is Window:
         upside_down, mirrored = node.y_step < 0, node.x_step < 0
         top = node.top - top - height + 1 if upside_down else node.top + top
         left = node.left - left - width + 1 if mirrored else node.left + left
         if top < 0 or left < 0 or top + height > memory.height or left + width > memory.width:
-            return None
+            if node.border != CONSTANT or (out.pixel_stride != out.dtype.itemsize and not _is_packed(out)):
+                return None
+            top, rows, above = _overlap(top, height, memory.height, upside_down)
+            left, columns, before = _overlap(left, width, memory.width, mirrored)
+            if (rows <= 0) | (columns <= 0):
+                return None
+            covered, fill = (above, before, rows, columns), (node.fill or zeros(node)).address
     elif type(node) is Tone:
         # A row's last vector reads some bytes again, which in place would change them twice.
         if memory is out or (fields := bit_fields_of(node)) is None:
@@ -70,4 +93,5 @@ def lower_directly(node: Any, region: Region, out: Memory) -> tuple[bytes, Regio
         planes = 0
     places = *strides_of(memory, top, left), *strides_of(out)
     how = planes, upside_down, mirrored, _mirror_picks(settled(out.pixel_stride)).address, *masks
-    return moves(out.dtype).direct(out.channels, height, width, *places, *how), (top, left, height, width)
+    rest = is_last and upside_down, *covered, fill
+    return moves(out.dtype).direct(out.channels, height, width, *places, *how, *rest), (top, left, *covered[2:])

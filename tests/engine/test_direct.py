@@ -60,3 +60,23 @@ def test_crops_of_a_padded_image_keep_any_border_that_they_reach(flip):
     for top, left in itertools.product(range(3), repeat=2):
         fused = pixmill.adjust_input(lambda x, y0, x0: F.crop(flip(F.pad(x, 1, fill=9)), y0, x0, 6, 70))
         assert torch.equal(fused(pixels, top, left), whole[:, top : top + 6, left : left + 70])
+
+
+@pytest.mark.parametrize("container", ["tensor", "array"])
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32], ids=str)
+def test_constant_borders_take_one_stage(container, dtype):
+    for channels, width in itertools.product((1, 3, 5), (1, 22, 65)):
+        pixels, fill = noise(2, channels, 6, width, dtype=dtype), list(range(1, channels + 1))
+        expected = torch.tensor(fill, dtype=dtype).reshape(-1, 1, 1).repeat(2, 1, 12, width + 71)
+        expected[..., 1:7, 70:-1] = pixels
+        images = pixels if container == "tensor" else pixels.permute(0, 2, 3, 1).contiguous().numpy()
+        for flip, axes in ((lambda x: x, []), (F.hflip, [3]), (F.vflip, [2])):
+            fused = pixmill.adjust_input(lambda x, flip=flip, fill=fill: flip(F.pad(x, [70, 1, 1, 5], fill)))
+            assert torch.equal(as_chw(fused(images)), expected.flip(axes)), (channels, width)
+            assert stages_of(fused, images) == "move_rows"
+
+
+def test_a_patch_covers_an_image_that_is_upside_down():
+    pixels, patch = noise(3, 19, 9), noise(3, 4, 5, seed=1)
+    fused = pixmill.adjust_input(lambda x: F.erase(F.vflip(x), 1, 2, 4, 5, patch))
+    assert torch.equal(fused(pixels), F.erase(pixels.flip(1), 1, 2, 4, 5, patch))
