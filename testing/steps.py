@@ -82,6 +82,8 @@ def _for_channels(values: st.SearchStrategy[float]) -> st.SearchStrategy[list[fl
 GENERAL: dict[str, Arguments] = {
     "RandomHorizontalFlip": _takes(_often),
     "RandomVerticalFlip": _takes(_often),
+    "RandomTranspose": _takes(_often),
+    "RandomRot90": _takes({"k": st.lists(st.integers(-1, 4), min_size=1, max_size=4)}),
     "CenterCrop": _takes({"size": _side | _size}),
     "RandomCrop": _takes({"size": _size, "pad_if_needed": st.just(True)}, padding=_padding, fill=_fill),
     "Pad": _takes({"padding": _padding}, fill=_fill),

@@ -47,6 +47,7 @@ from .rescaling import Letterbox, RandomResize, RandomShortestSize, RandomZoomOu
 from .resizing import RandomResizedCrop, Resize
 from .sample_mixing import CopyPaste, DetectionMixUp, Mosaic
 from .sanitizing import SanitizeBoundingBoxes, SanitizeKeyPoints
+from .turns import RandomRot90, RandomTranspose
 from .values import ConvertImageDtype, Normalize, ToDtype
 from .video import UniformTemporalSubsample
 from .warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
@@ -115,9 +116,11 @@ __all__ = [
     "RandomPosterize",
     "RandomResize",
     "RandomResizedCrop",
+    "RandomRot90",
     "RandomRotation",
     "RandomShortestSize",
     "RandomSolarize",
+    "RandomTranspose",
     "RandomVerticalFlip",
     "RandomZoomOut",
     "Resize",

@@ -445,6 +445,20 @@ def flips_around_a_resize(same):
 
 
 @case
+def albumentations_with_targets(same):
+    data = {"image": np.array(pil_image("RGB", 7, 9)), "mask": image(U8, 7, 9).numpy(), "bboxes": [[1, 1, 6, 5]]}
+
+    def run(device):
+        steps = [A.PadIfNeeded(8, 8, border_mode=4), A.RandomCrop(6, 6), A.D4(), A.ToTensorV2()]
+        composed = A.Compose(steps, A.BboxParams("coco"), device=device)
+        results = [composed(**data) for _ in range(12 if same.thorough else 3)]  # the third call runs a program
+        parts = (torch.as_tensor(value).cpu().flatten().float() for result in results for value in result.values())
+        return torch.cat(list(parts))
+
+    same.results(run)
+
+
+@case
 def programs_equal_eager_steps(same):
     compare_random_pipelines(range(25), 20, 5) if same.thorough else compare_random_pipelines(range(2), 5, 3)
 
