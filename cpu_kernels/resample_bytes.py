@@ -8,7 +8,7 @@ ring holds two rows in each 32-bit lane, so the pass down needs no shuffles.
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.filters import TRIANGLE
+from ..core.arithmetic.filters import TRIANGLE, UNCLIPPED
 from .resample import Separable, prepare_ring
 from .ring import claim_slot, pull_strip, slot_of
 from .stage import allocate, fetch_ahead, fetch_pieces, job_at, out_of_memory, source_of, stage
@@ -93,7 +93,7 @@ def prepare(self: ResampleBytes) -> bool:
         self.folds += 1
     self.steps = ((self.columns.taps - 1) >> (self.folds + 1)) + 1
     self.shared = self.steps <= 3 and fits_windows(self.columns.first, self.width, 0, 2 * self.steps)
-    self.bounded = self.columns.kind == TRIANGLE and self.columns.bits <= 16
+    self.bounded = (self.columns.kind == TRIANGLE or self.columns.rounding == UNCLIPPED) and self.columns.bits <= 16
     outputs, size = LANES >> self.folds, _HEAD + self.steps * LANES
     count = (self.width + outputs - 1) // outputs
     self.blocks = pointer(allocate(self.job, 4 * count * size), np.int32)
@@ -134,12 +134,17 @@ def fold(total: Vector) -> Vector:
 
 
 @inline
-def store_folded(totals: Four, bits: Vector, folds: int, out: Pointer, second_pair: int) -> None:
+def ring_words(upper: Vector, lower: Vector, clips: bool) -> Vector:
+    return level_pairs(upper, lower) if clips else halves(upper, lower << 16)
+
+
+@inline
+def store_folded(totals: Four, bits: Vector, folds: int, clips: bool, out: Pointer, second_pair: int) -> None:
     """Sum each output's lanes. After the first fold, rows 0 and 2 share a register, and so do rows 1 and 3."""
     upper, lower = add_neighbours(join(totals[0], totals[2])), add_neighbours(join(totals[1], totals[3]))
     for _ in range(1, folds):
         upper, lower = fold(upper), fold(lower)
-    pairs = level_pairs(upper >> bits, lower >> bits)
+    pairs = ring_words(upper >> bits, lower >> bits, clips)
     store(out, 0, pairs)
     store(out, second_pair, lanes_from(pairs, LANES >> folds))
 
@@ -149,7 +154,7 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
     """Four rows at once, so that picks and weights are loaded once for all of them."""
     source, width, bounded, job = source_of(self), self.width, shared and self.bounded, job_at(self.job)
     row, second_pair = self.channels * source.pitch, self.channels * self.pitch
-    bits = splat(self.columns.bits, np.int32, LANES)
+    bits, clips = splat(self.columns.bits, np.int32, LANES), self.columns.rounding != UNCLIPPED
     half = where(iota(np.int32, LANES) & ((1 << folds) - 1) == 0, 1 << bits >> 1, 0)
     for c in range(self.channels):
         lines, out, block = strip + c * source.pitch, slot + c * self.pitch, self.blocks
@@ -171,13 +176,13 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
             t0, t1, t2, t3 = totals
             if folds:
                 fetch_pieces(job, _PIECES_PER_BLOCK)  # a line is long, and each block takes much of it
-                store_folded(totals, bits, folds, out + x, second_pair)
+                store_folded(totals, bits, folds, clips, out + x, second_pair)
             elif bounded:
                 store(out, x, halves(t0 >> bits, t1 << 16 - bits))
                 store(out, second_pair + x, halves(t2 >> bits, t3 << 16 - bits))
             else:
-                store(out, x, level_pairs(t0 >> bits, t1 >> bits))
-                store(out, second_pair + x, level_pairs(t2 >> bits, t3 >> bits))
+                store(out, x, ring_words(t0 >> bits, t1 >> bits, clips))
+                store(out, second_pair + x, ring_words(t2 >> bits, t3 >> bits, clips))
             block, x = block + (_HEAD + steps * LANES), x + (LANES >> folds)
 
 

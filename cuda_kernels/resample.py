@@ -44,6 +44,8 @@ class Taps(Record):
 class Resample(Pass):
     rows: Taps
     columns: Taps
+    clips: int
+    """Whether levels are clipped between the passes too."""
 
 
 def taps_of(launch: Launch, taps: Taps, output: int) -> tuple[int, int, int]:
@@ -68,8 +70,9 @@ def with_real_tap(totals: Lanes, words: Lanes, weights: int, k: int) -> Lanes:
     return view(view(totals, REAL) + view(words, REAL) * weight, WORD)
 
 
-def rounded(totals: Lanes, bits: int) -> Lanes:
-    return view(clipped(view(totals, SIGNED) + (1 << bits >> 1) >> bits, 255), WORD)
+def rounded(totals: Lanes, bits: int, clips: int) -> Lanes:
+    levels = view(totals, SIGNED) + (1 << bits >> 1) >> bits
+    return view(clipped(levels, 255) if clips else levels, WORD)
 
 
 def fill_band(launch: Launch, this: Resample, tile: Tile, top: int, rows: int) -> None:
@@ -83,7 +86,7 @@ def fill_band(launch: Launch, this: Resample, tile: Tile, top: int, rows: int) -
             for k in range(stop - first):
                 levels = load(GLOBAL, afresh(planes + k * source.pixel_stride) + lines, np.uint8, WORD)
                 totals = with_level_tap(totals, levels, weights, k)
-            totals = rounded(totals, this.columns.bits)
+            totals = rounded(totals, this.columns.bits, this.clips)
         else:
             for k in range(stop - first):
                 words = load(GLOBAL, afresh(planes + k * source.pixel_stride) + lines, WORD, WORD)
@@ -114,4 +117,4 @@ def resample(launch: Launch) -> None:
         if top < bottom:
             barrier()
     if not is_idle(this, tile):
-        finish(launch, this, tile, rounded(totals, this.rows.bits) if is_of_levels(this) else totals)
+        finish(launch, this, tile, rounded(totals, this.rows.bits, 1) if is_of_levels(this) else totals)

@@ -6,8 +6,11 @@ from . import Number, formula, fused, where
 
 TRIANGLE, CUBIC, LANCZOS, BOX, HAMMING, AREA, LANCZOS_4 = range(7)
 RADIUS = (1.0, 2.0, 3.0, 0.5, 1.0, 1.0, 4.0)
-EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW = range(4)
-"""Whose rounding the weights follow: none, torch's for float32, torch's for uint8, Pillow's for 8 bits."""
+EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, UNCLIPPED = range(5)
+"""Whose rounding the weights follow: none, torch's for float32, torch's for uint8, Pillow's for 8 bits.
+
+`UNCLIPPED` is `LIKE_INT16` with levels that may overshoot between the passes, as they do in OpenCV.
+"""
 
 # Pillow writes these two as float32 literals.
 HAMMING_BASE, HAMMING_SWING = 0.5400000214576721, 0.46000000834465027

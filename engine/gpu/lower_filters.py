@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arithmetic.borders import CONSTANT, REFLECT
-from ...core.arithmetic.filters import RADIUS
+from ...core.arithmetic.filters import RADIUS, UNCLIPPED
 from ...core.arithmetic.warps import DISPLACED
 from ...core.dtypes import FLOAT64, UINT8, DType
 from ...core.open_numbers import single
@@ -56,7 +56,9 @@ def _resample(self: Resample, region: Region, chain: Chain) -> None:
     read = _resample_reads(self, region)
     down = _taps(self, chain, self.source.height, self.height, region[0], read[0])
     across = _taps(self, chain, self.source.width, self.width, region[1], read[1])
-    chain.set_core(resample.resample[self.dtype is FLOAT64], resample.Resample, *down, *across)
+    chain.set_core(
+        resample.resample[self.dtype is FLOAT64], resample.Resample, *down, *across, self.rounding != UNCLIPPED
+    )
 
 
 def _blur_reads(self: Blur, region: Region) -> Region:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arguments import MAX_SIDE
 from ...core.arithmetic import filters
-from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS
+from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS, UNCLIPPED
 from ...core.arithmetic.geometry import AS_OPENCV, AS_PILLOW, AS_TORCH, nearest_position
 from ...core.arithmetic.values import ROUND
 from ...core.containers import Container
@@ -23,6 +23,7 @@ from ...cpu_kernels import alpha, window
 from ...cpu_kernels.resample_bytes import resample_bytes
 from ...cpu_kernels.resample_floats import resample_floats
 from ...cpu_kernels.taps import compute_taps
+from ...cpu_kernels.target import REGISTER
 from ..files.drafts import drafted
 from ..files.encoded import Encoded
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
@@ -123,9 +124,8 @@ def _like_opencv(pixels: Pixels, height: int, width: int, interpolation: str, st
     if kind is None:
         return Nearest(pixels, height, width, True, AS_PILLOW)
     antialias = kind == filters.AREA and bool((height <= pixels.height) & (width <= pixels.width))
-    if dtype is UINT8 and kind in (filters.TRIANGLE, filters.AREA):
-        return Resample(pixels, height, width, kind, antialias, LIKE_INT16, step)
-    # The other filters overshoot, and OpenCV does not clip levels between the passes.
+    if dtype is UINT8:
+        return Resample(pixels, height, width, kind, antialias, UNCLIPPED, step)
     return cast(Resample(cast(pixels, real_dtype(dtype)), height, width, kind, antialias, EXACT, step), dtype, ROUND)
 
 
@@ -180,7 +180,8 @@ def _resample(self: Resample, region: Region, stages: Stages) -> Region:
     (top, left, height, width), read = region, resized_region(self, region, RADIUS[self.kind])
     down = _axis(self, self.source.height, self.height, top, read[0])
     across = _axis(self, self.source.width, self.width, left, read[1])
-    pack = resample_bytes[()] if self.dtype is UINT8 else resample_floats[self.dtype.name,]
+    dtype = self.dtype
+    pack = resample_bytes[()] if dtype is UINT8 else resample_floats[dtype.name, REGISTER // dtype.itemsize]
     stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across))
     return read
 

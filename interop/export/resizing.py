@@ -57,7 +57,9 @@ def _resample(out: Writer, self: Resample) -> str:
         name = out.node("Gather", name, out.integers(range(self.channels)), axis=1)
     # Levels that are rounded between the passes can end 2 apart, where ties in both go the other way. Unrounded ones
     # stay within 1. But a filter that overshoots must be clipped between them, as in the kernel.
-    if self.kind == filters.TRIANGLE or (has_resize and self.dtype is not UINT8):
+    if self.kind == filters.TRIANGLE or (
+        has_resize and (self.dtype is not UINT8 or self.rounding == filters.UNCLIPPED)
+    ):
         resized = _by_resize(out, self, out.cast(name, self.dtype, FLOAT32), self.height, self.width)
         return node.rounded(resized, UINT8) if self.dtype is UINT8 else out.cast(resized, FLOAT32, self.dtype)
     for down, given, wanted in (False, source.width, self.width), (True, source.height, self.height):
