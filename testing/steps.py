@@ -106,6 +106,7 @@ GENERAL: dict[str, Arguments] = {
         brightness=_numbers(0, 1), contrast=_numbers(0, 1), saturation=_numbers(0, 1), hue=_numbers(0, 0.5)
     ),
     "RandomPhotometricDistort": _takes(_often),
+    "RandomShiftHSV": _takes(_often, hue_shift=_numbers(0, 90), sat_shift=_numbers(0, 50), val_gain=_numbers(0, 1)),
     "RandomChannelPermutation": _takes(),
     "Grayscale": _takes(num_output_channels=_one_of(1, 3)),
     "RandomGrayscale": _takes(_often),
@@ -151,6 +152,7 @@ PARTICULAR: dict[str, Arguments] = {
     "ConvertImageDtype": _takes(dtype=_dtype),
     "Normalize": _takes({"mean": _for_channels(_numbers(0, 1)), "std": _for_channels(_numbers(0.1, 2))}),
     "UniformTemporalSubsample": _takes({"num_samples": st.integers(1, 4)}),
+    "SelectChannels": _takes({"channels": st.lists(st.integers(-1, 2), min_size=1, max_size=4)}),
     "DepthToSpace": _blocks,
     "SpaceToDepth": _blocks,
     "Patchify": _takes({"patch_size": sizes(3)}, merge_size=_one_of(1, 2), temporal_patch_size=_one_of(1, 2)),

@@ -20,7 +20,9 @@ from .colour import (
     RandomInvert,
     RandomPhotometricDistort,
     RandomPosterize,
+    RandomShiftHSV,
     RandomSolarize,
+    SelectChannels,
 )
 from .containers import Compose, Identity, Lambda
 from .conversion import PILToTensor, ToImage, ToPILImage, ToPureTensor, ToTensor
@@ -118,6 +120,7 @@ __all__ = [
     "RandomResizedCrop",
     "RandomRot90",
     "RandomRotation",
+    "RandomShiftHSV",
     "RandomShortestSize",
     "RandomSolarize",
     "RandomTranspose",
@@ -128,6 +131,7 @@ __all__ = [
     "SanitizeBoundingBoxes",
     "SanitizeKeyPoints",
     "ScaleJitter",
+    "SelectChannels",
     "SetClampingMode",
     "SpaceToDepth",
     "TenCrop",

@@ -26,9 +26,10 @@ from pixmill.engine.gpu import passes, schedule
 from pixmill.engine.primitives.elementwise import Elementwise
 from pixmill.engine.primitives.gathering import Gather
 from pixmill.engine.program import gpu_workspace
-from pixmill.functional import filters, histograms, mixing, pillow_effects
+from pixmill.functional import filters, histograms, mixing, noise, pillow_effects
 
 from ..containers import pil_image
+from ..seeded_colour import OF_ANY_CHANNELS, OF_RGB
 from .programs import assert_same_on_the_gpu, compare_random_pipelines
 
 U8, I16, I32, I64 = torch.uint8, torch.int16, torch.int32, torch.int64
@@ -201,6 +202,27 @@ def tone_and_colour(same):
         same(lambda x: F.adjust_saturation(F.adjust_brightness(x, 0.6), 0.3), pil_image("RGBA", 3, 6))
         same(F.grayscale_to_rgb if mode != "RGBA" else F.invert, pil_image(mode, 3, 6))
     same(lambda x: pillow_effects.add_to_shadows(x, 50), image(U8, 3, 2, 9))
+
+
+@case
+def seeded_colour(same):
+    def in_part(step):
+        return lambda x: F.hflip(F.crop(step(F.vflip(x)), 1, 2, 4, 6))
+
+    for steps, channels in (OF_RGB, 3), (OF_ANY_CHANNELS, 5):
+        for name, step in steps.items():
+            same(in_part(step), image(U8, channels, 5, 9), note=name)
+            for dtype in same.each([U8, F32], quick=0):
+                tolerance = rounding(dtype) if "line" in name or "contrast" in name or "sensor" in name else 0
+                same(step, channels_last(image(dtype, 2, channels, 37, 131)), tolerance, name)
+    same(OF_ANY_CHANNELS["dropped pixels"], image(I64, 2, 3, 9))
+    if same.thorough:
+        same(OF_ANY_CHANNELS["line of all channels"], image(F64, 6, 3, 9), rounding(F64))
+        same(lambda x: noise.coarse_normal_noise(x, 1, 0, 0.1, True, 0.5), image(F32, 3, 8, 9), rounding(F32))
+        steps = [A.ColorJitter(), A.RGBShift(), A.GaussNoise(), A.ISONoise(), A.CoarseDropout(), A.GridDropout()]
+        batched = T.PerSample(T.Compose([*steps, A.ChannelDropout(), T.CenterCrop(8)]), device="gpu")
+        for seed in range(4):
+            assert_same_on_the_gpu(batched, photos([(9, 12), (40, 13), (21, 30)]), seed)
 
 
 @case
