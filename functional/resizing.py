@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import arguments
-from ..core.arguments import MAX_SIDE
+from ..core.arguments import is_too_long
 from ..core.geometry import scaled_size
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
 from ..core.roles import MASK, PICTURES
@@ -36,7 +36,7 @@ def _output_size(height: int, width: int, size: Any, max_size: Any) -> Sequence[
     if not (height and width):
         raise ValueError(f"an image of {height} x {width} pixels has no aspect ratio to keep")
     result = scaled_size(height, width, size[0] if size else 0, max_size or 0)
-    if max(result) > MAX_SIDE:
+    if any(map(is_too_long, result)):
         raise MemoryError(f"size {size} makes an image of {height} x {width} pixels too large: {result}")
     return result
 

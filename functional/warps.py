@@ -11,12 +11,16 @@ from ..core import arguments
 from ..core.arguments import Fill, number, number_pair
 from ..core.arithmetic.borders import CONSTANT
 from ..core.dtypes import dtype_of
+from ..core.errors import NoTorchForm
+from ..core.interception import needs_torch
 from ..core.interpolation import Interpolation, InterpolationMode, interpolation_name
 from ..core.open_numbers import RADIANS, cos, in_python, sin, single, tan
 from ..core.warps import Affine, Displacement, Mapping, Perspective
 from ..engine.border import adjust_input
 from ..engine.movable import Movable
 from ..engine.program.stand_ins import lazily_in_python
+from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.operands import into_torch
 
 Points = Sequence[Sequence[float]]
 Size = int | Sequence[int] | None
@@ -240,10 +244,8 @@ def displacement_field(displacement: Any, height: int, width: int) -> Displaceme
         raise ValueError(f"displacement must have the shape {(1, height, width, 2)}, got {tuple(displacement.shape)}")
     dtype = dtype_of(displacement.dtype, "displacement's dtype")
     if isinstance(displacement, torch.Tensor):
-        if displacement.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                "displacement requires grad, and pixmill computes no gradients: pass displacement.detach()"
-            )
+        if needs_torch(displacement):  # only the torch back end takes a tensor
+            return Displacement(displacement[0], height, width)  # type: ignore[arg-type]
         displacement = (displacement.float() if dtype.is_half else displacement).numpy(force=True)
     return Displacement(np.asarray(displacement)[0], height, width)
 
@@ -265,7 +267,12 @@ def elastic(
     >>> F.elastic(np.array([[10, 20, 30, 40]], np.uint8), torch.tensor([0.25, 0]).expand(1, 1, 4, 2))
     array([[15, 25, 35, 20]], dtype=uint8)
     """
-    return warp(inpt, displacement_field(displacement, *inpt._size()), interpolation, fill, padding_mode)
+    mapping = displacement_field(displacement, *inpt._size())
+    if isinstance(mapping.field, torch.Tensor):
+        if not isinstance(inpt, TaggedArray):
+            raise NoTorchForm(f"{inpt.container.role} cannot follow a displacement that is learned or traced")
+        inpt = inpt._with(into_torch(inpt.pixels))
+    return warp(inpt, mapping, interpolation, fill, padding_mode)
 
 
 elastic_transform = elastic

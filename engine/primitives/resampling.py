@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arguments import MAX_SIDE
+from ...core.arguments import MAX_SIDE, is_too_long
 from ...core.arithmetic import filters
 from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS, UNCLIPPED
 from ...core.arithmetic.geometry import AS_OPENCV, AS_PILLOW, AS_TORCH, nearest_position
@@ -95,7 +95,8 @@ def resampled(
     step: float = 0.0,
 ) -> Pixels:
     """Only OpenCV's filters take a `step`."""
-    if not (0 < pixels.height <= MAX_SIDE and 0 < pixels.width <= MAX_SIDE) and pixels.channels and all(pixels.batch):
+    fits = pixels.height and pixels.width and not (is_too_long(pixels.height) or is_too_long(pixels.width))
+    if not fits and pixels.channels and all(pixels.batch):
         raise ValueError(
             f"an image to resize needs 1 to {MAX_SIDE} pixels a side, got {pixels.height} x {pixels.width}"
         )

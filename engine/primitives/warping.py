@@ -12,10 +12,12 @@ from ...core.arithmetic.values import ROUND, premultiplied
 from ...core.arithmetic.warps import AFFINE, DISPLACED, LENS, PERSPECTIVE
 from ...core.containers import Container
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType, real_dtype
+from ...core.in_torch import IN_TORCH
+from ...core.interception import aside
 from ...core.interpolation import CV_CUBIC, CV_LINEAR, CV_NEAREST
 from ...core.open_numbers import clamped, larger, settled
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
-from ...core.pixels import Constants, Pixels, address_of, check_fits_memory
+from ...core.pixels import Constants, Pixels, address_of, check_fits_memory, device_of
 from ...core.roles import MASK
 from ...core.warps import Affine, Displacement, Grid, Lens, Mapping, Perspective
 from ...cpu_kernels import strided, warp
@@ -56,7 +58,7 @@ class Warp(Primitive):
         self.height, self.width, self.mapping = mapping.height, mapping.width, mapping
         self.interpolation, self.border, self.fill, self.real = interpolation, border, fill, real
         if type(mapping) is Displacement:
-            self.centres = _centres(self.width, real), _centres(self.height, real)
+            self.centres = _centres(int(self.width), real), _centres(int(self.height), real)
         elif isinstance(mapping, Grid):
             axes = (mapping.columns, source.width), (mapping.rows, source.height)
             self.centres = tuple(Constants(((2 * places + 1.0) / size - 1).astype(real.numpy)) for places, size in axes)
@@ -73,6 +75,7 @@ class Transpose(Primitive):
 
 
 @functools.lru_cache(maxsize=64)
+@aside()
 def _centres(size: int, real: DType) -> Constants:
     """Of the pixels along a side that runs from -1 to 1. No short formula rounds as torch's does."""
     return Constants(torch.linspace((1 - size) / size, (size - 1) / size, size, dtype=real.torch, device="cpu").numpy())
@@ -93,9 +96,10 @@ def warped(
     working = dtype
     if interpolation != "nearest" and dtype is not UINT8:
         working = real_dtype(dtype)
-    # Load the kernels now, so that no later draw has to compile them.
-    _kernels(working, real, interpolation in ("bicubic", CV_CUBIC)), transpose[dtype.bits,]
-    if type(mapping) is Displacement:
+    in_torch = device_of(pixels) == IN_TORCH
+    if not in_torch:  # load the kernels now, so that no later draw has to compile them
+        _kernels(working, real, interpolation in ("bicubic", CV_CUBIC)), transpose[dtype.bits,]
+    if type(mapping) is Displacement and not in_torch:
         mapping = mapping._replace(field=_readable(mapping.field, real))
     elif type(mapping) is Affine and (steps := _whole_steps(mapping, pixels, interpolation == "nearest")):
         left, top, (a, b, d, e) = steps[2], steps[5], (settled(steps[i]) for i in (0, 1, 3, 4))
