@@ -165,10 +165,7 @@ class Compose(BaseCompose):
         return self._parts[0] if self._only_runs_steps() and not is_seeded else self
 
     def _result_for(self, sample: NamedSample, forced: bool) -> Data:
-        if not self._run_body(sample, forced, Destination()):
-            return sample.data
-        sample.compute()
-        return sample.result()
+        return sample.result() if self._run_body(sample, forced, Destination()) else sample.data
 
     def _run_body(self, sample: Sample, forced: bool, destination: Destination | None) -> bool:
         """Whether the steps have run."""
@@ -204,7 +201,7 @@ class Compose(BaseCompose):
             named.borrows = sample.borrows
             if "images" in named.kinds.values():  # those go back in the caller's form, so they must be real
                 destination = Destination()
-            sample.become(named.result() if self._run_body(named, forced, destination) else named.data)
+            sample.become(named.result(computed=False) if self._run_body(named, forced, destination) else named.data)
             sample.borrows = named.borrows
         elif (rules.bbox_params or rules.keypoint_params) and not any(map(is_table, sample.leaves)):
             raise TypeError(

@@ -56,6 +56,11 @@ def params_of(leaf: Any) -> Any:
     return mark.params if isinstance(mark, _InTable) else None
 
 
+def _coordinates(leaf: Any) -> np.ndarray:
+    """Those of a table, whose boxes another step may have converted."""
+    return leaf.values if leaf.format in (None, "XYXY") else boxes.outlines(leaf.values, leaf.format)
+
+
 def table_of(leaf: Any) -> np.ndarray:
     """A new table, for any tagged boxes or keypoints."""
     mark, values = leaf.container.like, leaf.values
@@ -65,8 +70,7 @@ def table_of(leaf: Any) -> np.ndarray:
                 f"a step has dropped {leaf.container.role} without their labels; within albumentations' pipelines, "
                 "filter them with BboxParams or KeypointParams"
             )
-        outlines = values if leaf.format in (None, "XYXY") else boxes.outlines(values, leaf.format)
-        return np.concatenate((outlines, mark.rest), 1)
+        return np.concatenate((_coordinates(leaf), mark.rest), 1)
     if type(leaf) is TaggedKeyPoints:
         return np.pad(values.reshape(-1, 2).astype(np.float64), ((0, 0), (0, KEYPOINT_COLUMNS - 2)))
     if boxes.is_rotated(leaf.format):
@@ -103,8 +107,14 @@ def filtered(leaf: Any, at_end: bool = False) -> Any:
     params = params_of(leaf)
     if params is None or not (at_end or params.check_each_transform) or not len(leaf.values):
         return leaf
-    kept = params._kept(table := table_of(leaf), leaf.canvas)
-    return leaf if kept is table else with_table(leaf, kept)
+    coordinates = _coordinates(leaf)
+    kept = params._kept(rows := coordinates.tolist(), leaf.canvas)
+    if (changed := list(kept.values())) == rows:
+        return leaf
+    table = table_of(leaf) if len(kept) == len(rows) else table_of(leaf)[list(kept)]
+    if changed:
+        table[:, : coordinates.shape[1]] = changed
+    return with_table(leaf, table)
 
 
 def corner_of(size: Canvas) -> np.ndarray:

@@ -13,8 +13,9 @@ class Noting(Listener):
 
     def __init__(self, behind: Listener | None) -> None:
         self.behind = behind or Listener()
-        self.cut, self.part = self.behind.cut, self.behind.part  # type: ignore[method-assign]
-        self.fused_code = self.behind.fused_code  # type: ignore[method-assign]
+        for name, method in vars(Listener).items():
+            if callable(method) and name not in vars(Noting):
+                setattr(self, name, getattr(self.behind, name))
         self.applied: list[tuple[Any, Params]] = []
         """Each step that has run, with its params. Those of a container are left out."""
 

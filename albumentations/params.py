@@ -75,49 +75,56 @@ class BboxParams(Params):
     def _columns(self) -> int:
         return 4
 
+    # These go over the boxes in Python: for the few that an image has, that is several times quicker than NumPy.
+
     def _table(self, given: np.ndarray, size: Canvas) -> np.ndarray:
-        """The table for the caller's rows, which it may overwrite."""
-        table, corner, shown = given, corner_of(size), given[:, :4].copy()
-        outlines = boxes.outlines(shown, _BOX_FORMATS[self.format])
-        table[:, :4] = outlines * corner if self.format in _IN_FRACTIONS else outlines
+        """The table for the caller's rows."""
+        table = given
+        if self.format != "pascal_voc":
+            outlines = boxes.outlines(given[:, :4], _BOX_FORMATS[self.format])
+            table = np.hstack((outlines * corner_of(size) if self.format in _IN_FRACTIONS else outlines, given[:, 4:]))
         if self.clip or self.filter_invalid_bboxes:
-            table[:, :4] = np.minimum(np.maximum(table[:, :4], 0), corner)
-        valid = table[:, 2:4] > table[:, :2]
+            table = np.hstack((np.minimum(np.maximum(table[:, :4], 0), corner_of(size)), table[:, 4:]))
         if self.filter_invalid_bboxes:
-            return table[valid.all(1)]
-        inside = abs(table[:, :4] / corner - 0.5) <= 0.5 + _SLACK
-        if not inside.all():
-            raise ValueError(
-                f"a box must lie within the image of {size[0]} x {size[1]} pixels, got "
-                f"{shown[inside.all(1).argmin()].tolist()} in the format {self.format!r}; clip=True cuts boxes to it"
-            )
-        if not valid.all():
-            raise ValueError(
-                f"a box must have a width and a height above zero, got {shown[valid.all(1).argmin()].tolist()} in the "
-                f"format {self.format!r}; filter_invalid_bboxes=True drops such boxes"
-            )
+            return table[(table[:, 2:4] > table[:, :2]).all(1)]
+        (height, width), across, down = size, _SLACK * size[1], _SLACK * size[0]
+        for place, (left, top, right, bottom) in enumerate(table[:, :4].tolist()):
+            if not (-across <= left < right <= width + across and -down <= top < bottom <= height + down):
+                box = f"{given[place, :4].tolist()} in the format {self.format!r}"
+                if right <= left or bottom <= top:
+                    raise ValueError(
+                        f"a box must have a width and a height above zero, got {box}; filter_invalid_bboxes=True "
+                        "drops such boxes"
+                    )
+                raise ValueError(
+                    f"a box must lie within the image of {height} x {width} pixels, got {box}; clip=True cuts "
+                    "boxes to it"
+                )
         return table
 
     def _rows(self, table: np.ndarray, size: Canvas) -> np.ndarray:
-        """The reverse of `_table`."""
-        outlines = table[:, :4] / corner_of(size) if self.format in _IN_FRACTIONS else table[:, :4]
-        table[:, :4] = boxes.from_outlines(outlines, _BOX_FORMATS[self.format])
+        """The reverse of `_table`, in place."""
+        if self.format != "pascal_voc":
+            outlines = table[:, :4] / corner_of(size) if self.format in _IN_FRACTIONS else table[:, :4]
+            table[:, :4] = boxes.from_outlines(outlines, _BOX_FORMATS[self.format])
         return table
 
-    def _kept(self, table: np.ndarray, size: Canvas) -> np.ndarray:
-        """A new table of the boxes that stay, cut to the image. Visibility is measured against the uncut box."""
-        whole = table[:, 2:4] - table[:, :2]
-        table[:, :4] = cut = np.minimum(np.maximum(table[:, :4], 0), corner_of(size))
-        width, height = (cut[:, 2:] - cut[:, :2]).T
-        area = width * height
-        keep = (area >= max(self.min_area - _TINY, _TINY)) & (width > 0)
-        if self.min_visibility:
-            keep &= area >= (self.min_visibility - _TINY) * whole[:, 0] * whole[:, 1]
-        if self.min_width or self.min_height:
-            keep &= (width >= self.min_width - _TINY) & (height >= self.min_height - _TINY)
-        if self.max_accept_ratio is not None:
-            keep &= np.maximum(width, height) <= self.max_accept_ratio * (np.minimum(width, height) + _TINY)
-        return table[keep]
+    def _kept(self, rows: list[list[float]], size: Canvas) -> dict[int, list[float]]:
+        """The boxes that stay, by their places, cut to the image. Visibility is measured against the uncut box."""
+        (height, width), ratio, kept = size, self.max_accept_ratio, {}
+        least_area, visibility = max(self.min_area - _TINY, _TINY), self.min_visibility - _TINY
+        least_width, least_height = max(self.min_width - _TINY, 0), max(self.min_height - _TINY, 0)
+        for place, box in enumerate(rows):
+            left, top, right, bottom = box
+            whole = (right - left) * (bottom - top)
+            if left < 0 or top < 0 or right > width or bottom > height:
+                left, top, right, bottom = box = [max(left, 0), max(top, 0), min(right, width), min(bottom, height)]
+            across, down = right - left, bottom - top
+            is_large = across >= least_width and down >= least_height and across * down >= least_area
+            is_stout = ratio is None or (across <= ratio * (down + _TINY) and down <= ratio * (across + _TINY))
+            if is_large and is_stout and across * down >= visibility * whole:
+                kept[place] = box
+        return kept
 
 
 class KeypointParams(Params):
@@ -153,10 +160,11 @@ class KeypointParams(Params):
         table[:, [_COLUMNS[letter] for letter in self.format]] = given[:, :count]
         if "a" in self.format:
             table[:, ANGLE] = (np.radians(table[:, ANGLE]) if self.angle_in_degrees else table[:, ANGLE]) % (2 * np.pi)
-        if self.remove_invisible and not (visible := _visible(table, size)).all():
+        if len(visible := self._kept(table[:, :2].tolist(), size)) < len(table):
+            place = next(place for place in range(len(table)) if place not in visible)
             raise ValueError(
                 f"a keypoint must lie within the image of {size[0]} x {size[1]} pixels, got "
-                f"{given[visible.argmin(), :count].tolist()} in the format {self.format!r}; remove_invisible=False "
+                f"{given[place, :count].tolist()} in the format {self.format!r}; remove_invisible=False "
                 "allows any"
             )
         return table
@@ -167,13 +175,9 @@ class KeypointParams(Params):
             table[:, ANGLE] = np.degrees(angles) if self.angle_in_degrees else angles
         return table[:, [*(_COLUMNS[letter] for letter in self.format), *range(KEYPOINT_COLUMNS, table.shape[1])]]
 
-    def _kept(self, table: np.ndarray, size: Canvas) -> np.ndarray:
-        return table[_visible(table, size)] if self.remove_invisible else table
-
-
-def _visible(table: np.ndarray, size: Canvas) -> Any:
-    x, y = table[:, 0], table[:, 1]
-    return (x >= 0) & (x < size[1]) & (y >= 0) & (y < size[0])
+    def _kept(self, rows: list[list[float]], size: Canvas) -> dict[int, list[float]]:
+        (height, width), keeps_all = size, not self.remove_invisible
+        return {i: row for i, row in enumerate(rows) if keeps_all or (0 <= row[0] < width and 0 <= row[1] < height)}
 
 
 def checked_params(name: str, value: Any, kind: type) -> Any:

@@ -60,7 +60,7 @@ class ReplayCompose(Compose):
         with heard_by(noting, sample):
             has_run = super()._run_body(sample, forced, destination)
         description = _described(self, {id(step): params for step, params in noting.applied})
-        sample.data[self.save_key] = description | {"pipeline": self, "record": recorder.record}
+        sample.data[self.save_key] = description | {"pipeline": self, "record": recorder.finished()}
         return has_run
 
     @staticmethod

@@ -129,7 +129,6 @@ class Step(Transform):
 
     def _result_for(self, sample: NamedSample, forced: bool) -> Data:
         self._run(sample, True) if forced and self.p < 1 else run_own(self, sample, Destination())
-        sample.compute()
         return sample.result()
 
     def _rules(self) -> Rules:

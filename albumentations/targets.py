@@ -65,7 +65,7 @@ def _size(leaf: Any) -> Canvas:
 def _unmarked(leaf: Any) -> Any:
     if isinstance(leaf, Mask):
         return leaf.data
-    is_mask = type(leaf) is TaggedArray and hasattr(leaf.container, "inner")
+    is_mask = isinstance(leaf, TaggedArray) and hasattr(leaf.container, "inner")
     return TaggedArray(leaf.pixels, leaf.container.inner) if is_mask else leaf
 
 
@@ -158,7 +158,10 @@ class NamedSample(Sample):
             return tagged_table(table_from_hooks(name, value, role, size), role, size, None)
         given = _numbers(name, value, params._columns())
         if fields := self._label_fields(name, params):
-            given = np.column_stack([given, *(label_column(field, self.data, name, len(given)) for field in fields)])
+            numbers, given = given, np.empty((len(given), given.shape[1] + len(fields)))
+            given[:, : -len(fields)] = numbers
+            for place, field in enumerate(fields, -len(fields)):
+                given[:, place] = label_column(field, self.data, name, len(given))
         return tagged_table(params._table(given, size), role, size, params)
 
     def _named_leaves(self) -> Any:
@@ -166,14 +169,17 @@ class NamedSample(Sample):
             raise ValueError(f"the steps must give one result for each of {list(self.kinds)}, got {len(self.leaves)}")
         return zip(self.kinds.items(), self.leaves, strict=True)
 
-    def result(self) -> Data:
-        """The call's result. Images and masks that have not been computed stay so."""
+    def result(self, computed: bool = True) -> Data:
+        """The call's result. Unless `computed`, a single image or mask that is still lazy stays so."""
         data, result = self.data, dict(self.data)
         for (name, kind), leaf in self._named_leaves():
             if kind in _PARAMS:
                 result |= self._coordinates_back(name, tagged(leaf))
-            elif kind.endswith("s"):
-                value, given = _unmarked(leaf._deliver() if type(leaf) is TaggedArray else leaf), data[name]
+                continue
+            if isinstance(leaf, TaggedArray) and (computed or kind.endswith("s")):
+                leaf = leaf._deliver()
+            if kind.endswith("s"):
+                value, given = _unmarked(leaf), data[name]
                 if kind == "images" and np.ndim(given[0]) == 2 and type(value) is np.ndarray and value.shape[-1] == 1:
                     value = value[..., 0]
                 result[name] = list(value) if isinstance(given, (list, tuple)) else value

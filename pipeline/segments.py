@@ -48,6 +48,12 @@ def why_untraceable(image: Any) -> str | None:
     return "it is a draft" if type(image.pixels) is Encoded and image.pixels.file.draft else None
 
 
+def _are_views(traced: dict[int, Any], sample: Sample) -> bool:
+    """Whether each plain leaf is a view by itself, and so is certainly an image."""
+    views = views_in(sample.structure)
+    return all(range(place, place + 1) in views for place, leaf in traced.items() if leaf.container.role is PLAIN)
+
+
 def _sorted_out(sample: Sample) -> tuple[dict[int, Any], list[int]] | str:
     """The tagged leaves to trace, by their places, and the places of those that ride along. Or why there are none."""
     traced, riding, sizes = {}, [], set()
@@ -72,7 +78,7 @@ def _sorted_out(sample: Sample) -> tuple[dict[int, Any], list[int]] | str:
     roles = [leaf.container.role for leaf in traced.values() if leaf.container.role is not MASK]
     if not roles:
         return "the sample has no image"
-    if len(sizes) > 1 or (PLAIN in roles and len(roles) > 1):
+    if len(sizes) > 1 or (PLAIN in roles and len(roles) > 1 and not _are_views(traced, sample)):
         return "the sample has parts of several sizes, or a plain array beside its image"
     return traced, riding
 

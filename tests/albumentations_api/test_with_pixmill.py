@@ -15,7 +15,7 @@ import pixmill
 from pixmill import albumentations as A
 from pixmill import transforms as T
 from support.albumentations_oracle import assert_results_close, picture, pipeline, targets
-from support.programs import outcome
+from support.programs import assert_programs_equal_eager_steps, outcome
 
 STEPS = [name for name in A.__all__ if issubclass(getattr(A, name), A.BasicTransform)]
 STEPS = [name for name in STEPS if name not in ("BasicTransform", "DualTransform", "ImageOnlyTransform", "Lambda")]
@@ -184,3 +184,17 @@ def test_a_model_that_holds_steps_can_be_initialised():
     seen = []
     torch.nn.Sequential(A.HorizontalFlip(), A.Lambda(), A.Compose([A.NoOp()])).apply(seen.append)
     assert len(seen) == 4
+
+
+def test_several_images_are_one_program():
+    composed = A.Compose([A.RandomCrop(9, 12), A.D4(), A.ToTensorV2()], additional_targets={"other": "image"})
+    data = {"image": picture(), "other": picture(channels=0, dtype=np.float32), "mask": picture(channels=0)}
+    assert_programs_equal_eager_steps(composed, [data])
+    assert pixmill.explain(composed, data).cuts == []
+
+
+def test_a_record_maps_boxes_back():
+    data = targets()
+    result, record = pipeline(A, A.Pad(3), A.D4(), A.ToTensorV2()).record(**data)
+    back = record.invert(pixmill.Boxes(result["bboxes"], "XYXY", result["mask"].shape))
+    np.testing.assert_allclose(back.data, data["bboxes"], atol=1e-4)
