@@ -19,6 +19,7 @@ from .functions import measure_functions
 from .leaks import measure_leaks
 from .loaders import LOADER_ROWS, measure_loaders
 from .memory import measure_memory
+from .models import measure_compiled_models, measure_models
 from .peers import load_peers
 from .programs import measure_programs
 from .report import print_machine, print_verdicts
@@ -42,6 +43,8 @@ ROWS = [
     "leaks",
     "distance",
     "export",
+    "models",
+    "compiled-models",
 ]
 
 
@@ -99,6 +102,10 @@ def main() -> None:
         measure_distance(photos, peers)
     if "export" in rows:
         verdicts += measure_export(photos, arguments.passes)
+    if "models" in rows:
+        verdicts += measure_models(photos, peers, arguments.passes)
+    if "compiled-models" in rows:
+        verdicts += measure_compiled_models(photos, peers, arguments.passes)
     if verdicts:
         print_verdicts(verdicts)
 

@@ -66,11 +66,11 @@ def in_torch(primitive: type) -> Callable[[Function], Function]:
     return register
 
 
-def in_torch_for_each(primitive: type, alike: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def in_torch_for_each(primitive: type, alike: Callable[[Any], Hashable]) -> Callable[[Function], Function]:
     """A decorator for `form(each, images)`, which takes a draw for each image in one go. See `Form`."""
 
     def register(form: Function) -> Function:
-        _register(primitive, Form(form, lambda self: _comparable(alike(self))))
+        _register(primitive, Form(form, alike))
         return form
 
     return register

@@ -32,7 +32,7 @@ def _regrouped(chain: Sequence[Any]) -> list[Any]:
 
 def _likeness(step: Pixels, images: Tensor) -> Hashable:
     sizes = *map(int, images.shape), step.channels, int(step.height), int(step.width)
-    return type(step), form_of(step).alike(step), step.dtype, images.dtype, images.device, sizes
+    return type(step), form_of(step).alike(step), step.dtype, images.dtype, sizes
 
 
 def computed_together(column: Sequence[Pixels]) -> Tensor:

@@ -1,7 +1,7 @@
 """The forms of the primitives of tone and colour."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -24,7 +24,7 @@ def _grey(images: Tensor, white: int) -> Tensor:
 
 
 def _blended(images: Tensor, other: Tensor, ratio: Tensor, white: int) -> Tensor:
-    return torch.addcmul(other * (1 - ratio), images, ratio).clamp(0, white)
+    return (images * ratio).add_(other * (1 - ratio)).clamp(0, white)
 
 
 def _gamma(images: Tensor, self: Tone, gamma: float, gain: float) -> Tensor:
@@ -73,15 +73,10 @@ _FOR_EACH_IMAGE = colour.BRIGHTEN, colour.CONTRAST, colour.SOLARIZE
 """The curves whose first parameter may differ from image to image."""
 
 
-def _shared_by_tones(self: Tone) -> Any:
-    curves = [self.curves[start : start + 3] for start in range(0, len(self.curves), 3)]
-    return (
-        self.colours,
-        self.white,
-        self.lookup,
-        self.fit,
-        [curve[0] if curve[0] in _FOR_EACH_IMAGE else curve for curve in curves],
-    )
+def _shared_by_tones(self: Tone) -> Hashable:
+    curves = (self.curves[start : start + 3] for start in range(0, len(self.curves), 3))
+    shared = (curve[0] if curve[0] in _FOR_EACH_IMAGE else curve for curve in curves)
+    return self.colours, self.white, self.lookup, self.fit, *shared
 
 
 @in_torch_for_each(Tone, _shared_by_tones)

@@ -73,7 +73,7 @@ def _window(each: Sequence[Window], images: Tensor) -> Tensor:
         return picker(self, images, self.border, self.fill)(rows.mT, columns)
     flipped = []
     for axis, first, step, count in (2, self.top, self.y_step, self.height), (3, self.left, self.x_step, self.width):
-        if count is not (self.source.height, self.source.width)[axis - 2]:
+        if count is not (self.source.height, self.source.width)[axis - 2]:  # `!=` would narrow a free size
             images = images.narrow(axis, first if step > 0 else first - count + 1, count)
         flipped += [axis] * (step < 0)
     return images.flip(flipped) if flipped else images.clone() if self.copies else images

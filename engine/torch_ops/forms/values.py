@@ -62,7 +62,7 @@ def _scale(self: Scale, images: Tensor) -> Tensor:
         return images * self.gains[0] if self.gains[1] == 1 else images * self.gains[0] * self.gains[1]
     mean, inverse_std = self.normalization.values.reshape(-1, 2)[: self.channels].astype(np.float64).T[..., None, None]
     gain = inverse_std * self.gains[0] * self.gains[1]
-    return torch.addcmul(constant(-mean * inverse_std, images), images, constant(gain, images))
+    return (images * constant(gain, images)).sub_(constant(mean * inverse_std, images))
 
 
 @in_torch(Elementwise)

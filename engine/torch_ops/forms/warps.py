@@ -1,16 +1,18 @@
-"""The form of a warp. It picks its own taps, as `grid_sample` lacks tangents, second derivatives and some borders."""
+"""The form of a warp. It picks its own taps wherever `grid_sample` lacks the filter, the border or a derivative."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import grid_sample
 
 from ....core.arithmetic.borders import CONSTANT
 from ....core.arithmetic.warps import PERSPECTIVE
 from ....core.dtypes import UINT8, real_dtype
+from ....core.interception import has_tangents
 from ....core.interpolation import CV_CUBIC
-from ....core.pixels import Pixels
 from ....core.warps import Affine, Displacement, Lens, Perspective, source_places
 from ...primitives.warping import HARD_BILINEAR, Warp, edge_rule, mapping_form
 from ..operands import as_levels, constant, repeated, samples
@@ -18,6 +20,7 @@ from ..registry import chosen, in_torch_for_each
 from .moves import picker
 
 _FAR = 2.0**30
+_SAMPLING_HAS_SECOND_DERIVATIVES = torch.__version__ >= "2.14"
 _TAPS = {"nearest": 1, "bilinear": 2, HARD_BILINEAR: 2, "bicubic": 4, CV_CUBIC: 4}
 
 
@@ -30,20 +33,16 @@ def _stacked(values: Iterable[Any], self: Warp, images: Tensor) -> Tensor:
     return repeated(torch.stack(given), images)[:, None]
 
 
-def _in_pixels(grid: Sequence[Tensor], source: Pixels) -> list[Tensor]:
-    """From -1 and 1 at the source's edges. It rounds as torch's sampling does, which decides ties."""
-    halves = source.width / 2, source.height / 2
-    return [torch.add(axis.new_full((), -0.5), axis + 1, alpha=half) for axis, half in zip(grid, halves, strict=True)]
-
-
 def _displaced(each: Sequence[Any], images: Tensor) -> list[Tensor]:
     across, down = _stacked((one.mapping.field for one in each), each[0], images).unbind(-1)
     columns, rows = (_stacked((one.centres[axis].values for one in each), each[0], images) for axis in (0, 1))
-    return _in_pixels([across + columns[..., None, :], down + rows[..., None]], each[0].source)
+    return [across + columns[..., None, :], down + rows[..., None]]
 
 
 def _through_lens(each: Sequence[Any], images: Tensor) -> list[Tensor]:
-    return [_stacked(axis, each[0], images) for axis in zip(*(source_places(one.mapping) for one in each), strict=True)]
+    self, axes = each[0], zip(*(source_places(one.mapping) for one in each), strict=True)
+    sizes = self.source.width, self.source.height
+    return [(2 * _stacked(axis, self, images) + 1) / size - 1 for axis, size in zip(axes, sizes, strict=True)]
 
 
 def _projected(each: Sequence[Warp], images: Tensor) -> list[Tensor]:
@@ -59,7 +58,7 @@ def _projected(each: Sequence[Warp], images: Tensor) -> list[Tensor]:
     if kind == PERSPECTIVE:
         divisor = torch.addcmul(x * numbers[:, 6], y, numbers[:, 7]) + 1
         grid = [axis / divisor - 1 for axis in grid]
-    return _in_pixels(grid, self.source)
+    return grid
 
 
 _POSITIONS: dict[type, Callable[[Sequence[Any], Tensor], list[Tensor]]] = {
@@ -68,7 +67,7 @@ _POSITIONS: dict[type, Callable[[Sequence[Any], Tensor], list[Tensor]]] = {
     Displacement: _displaced,
     Lens: _through_lens,
 }
-"""x and y in the source, in pixels, as (N or 1, 1, height, width)."""
+"""x and y in the source, with -1 and 1 at its edges, as (N or 1, 1, height, width)."""
 
 
 def _cubic(distance: Tensor, a: float) -> Tensor:
@@ -86,12 +85,31 @@ def _taps(position: Tensor, count: int, a: float, dtype: torch.dtype) -> list[tu
     return [(place + k, _cubic(k - fraction if k > 0 else fraction - k, a)) for k in range(-1, 3)]
 
 
+def _sampled(self: Warp, images: Tensor, grid: Sequence[Tensor]) -> Tensor:
+    """Bilinear, on a constant."""
+    places = torch.stack(list(grid), -1)[:, 0]
+    places = places if type(self.mapping) is Affine else places.nan_to_num(-_FAR).clamp(-_FAR, _FAR)
+    places = places.expand(images.shape[0], -1, -1, -1)
+    if not self.fill.values.any():
+        return grid_sample(images, places, align_corners=False)
+    fill = samples(self.fill, images)[: self.channels, None, None]
+    return grid_sample(images - fill, places, align_corners=False) + fill
+
+
+def _in_pixels(axis: Tensor, size: int) -> Tensor:
+    """It rounds as torch's sampling does, which decides ties."""
+    return torch.add(axis.new_full((), -0.5), axis + 1, alpha=size / 2).nan_to_num(-_FAR).clamp(-_FAR, _FAR)
+
+
 @in_torch_for_each(Warp, lambda self: (type(self.mapping), self.interpolation, self.border, self.fill, self.real))
 def _warp(each: Sequence[Warp], images: Tensor) -> Tensor:
     self = each[0]
     count = chosen(self, "interpolation", self.interpolation, _TAPS)
-    positions = chosen(self, "mapping", type(self.mapping), _POSITIONS)(each, images)
-    x, y = (axis.nan_to_num(-_FAR).clamp(-_FAR, _FAR) for axis in positions)
+    grid = chosen(self, "mapping", type(self.mapping), _POSITIONS)(each, images)
+    is_usual = (self.interpolation, self.border, self.dtype) == ("bilinear", CONSTANT, self.real)
+    if is_usual and _SAMPLING_HAS_SECOND_DERIVATIVES and not has_tangents() and np.isfinite(self.fill.values).all():
+        return _sampled(self, images, grid)
+    x, y = _in_pixels(grid[0], self.source.width), _in_pixels(grid[1], self.source.height)
     if count == 1:
         return picker(self, images, self.border, self.fill)(y.round().long(), x.round().long())
     rim, a, reach = edge_rule(self, type(self.mapping) is Displacement)
