@@ -9,7 +9,7 @@ import PIL.Image
 
 from ..core import arguments
 from .overlay import annotated
-from .rasters import Normalization, planes
+from .rasters import Normalization, Rendering, planes
 from .scenes import Scene
 from .sheet import GAP, Tile, sheet
 
@@ -46,7 +46,8 @@ def _fitted(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
 class Gallery:
     """Collects pictures, each rendered as it is added: a later step may overwrite the pixels."""
 
-    def __init__(self, columns: int | None, size: int | None, names: Names) -> None:
+    def __init__(self, columns: int | None, size: int | None, names: Names, rendering: Rendering) -> None:
+        self.rendering = rendering
         self.columns = None if columns is None else arguments.integer("columns", columns, 1)
         self.size = None if size is None else arguments.integer("size", size, 1, _LARGEST_SIDE)
         if not (names is None or isinstance(names, Mapping) or arguments.is_sequence(names)):
@@ -61,19 +62,24 @@ class Gallery:
 
     def add(self, scene: Scene, normalization: Normalization | None, title: str = "", detail: str = "") -> None:
         height, width, channels = scene.values.shape
+        bands = self.rendering.chosen(channels)
         room = MOST_PICTURES - len(self.entries)
         if room <= 0:
-            self.left_out += 1 if channels in (1, 3, 4) else channels
+            self.left_out += 1 if self.rendering.is_one_picture(channels, scene.has_alpha) else len(bands)
             return
         if scene.labels and not scene.boxes and not any(len(mask) > 1 for mask in scene.masks):
             title = f"{title} {', '.join(map(self.name_of, scene.labels))}".strip()
-        if channels > 4:
+        if len(bands) == 4 and not self.rendering.is_one_picture(channels, scene.has_alpha):
+            self.hints["bands= picks three channels to show in colour; alpha=True takes the fourth for opacity."] = None
+        if channels > 4 and self.rendering.bands is None:
             self.hints[f"Read as {height} x {width} pixels of {channels} channels; layout= names other axes."] = None
         rendered = (
-            planes(scene.values, normalization) if scene.values.size else [(PIL.Image.new("RGBA", (1, 1)), "empty")]
+            planes(scene.values, normalization, self.rendering, scene.has_alpha)
+            if scene.values.size
+            else [(PIL.Image.new("RGBA", (1, 1)), "empty")]
         )
         self.left_out += len(rendered[room:])
-        for channel, (picture, remark) in enumerate(rendered[:room]):
+        for channel, (picture, remark) in zip(bands or [0], rendered[:room], strict=False):
             picture.thumbnail((self.size or _PAGE_WIDTH,) * 2, PIL.Image.Resampling.LANCZOS)
             heading = f"{title} channel {channel}".strip() if len(rendered) > 1 else title
             self.entries.append(_Entry(Tile(picture, heading, "\n".join(filter(None, [detail, remark]))), scene))

@@ -82,10 +82,12 @@ def _outlines(size: tuple[int, int], scene: Scene) -> PIL.Image.Image:
 
 def _write_labels(picture: PIL.Image.Image, scene: Scene, name_of: Callable[[Any], str]) -> None:
     draw, letters, height = PIL.ImageDraw.Draw(picture), font(11), 14
-    for boxes in (boxes for boxes in scene.boxes if len(boxes) == len(scene.labels)):
-        for corners, label in zip(boxes, scene.labels, strict=True):
+    for boxes in scene.boxes:
+        words = [list(map(name_of, scene.labels)), [f"{score:.2f}" for score in scene.scores]]
+        captions = zip(*(column for column in words if len(column) == len(boxes)), strict=True)
+        for corners, label, caption in zip(boxes, object_labels(scene, len(boxes)), captions, strict=False):
             if np.isfinite(corners).all() and (corners.max(0) > 0).all() and (corners.min(0) < 1).all():
-                text = " ".join(name_of(label).split())[:40]
+                text = " ".join(" ".join(word.split())[:40] for word in caption)
                 width = draw.textlength(text, letters) + 6
                 x, y = (min(corners.tolist(), key=lambda corner: corner[::-1]) * np.array(picture.size)).round()
                 x, y = max(min(x - 1, picture.width - width), 0), y - height if y >= height else max(y, 0)

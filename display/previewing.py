@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,13 +17,14 @@ from ..core.annotations import Annotation
 from ..functional.values import per_channel
 from ..pipeline.base import Transform
 from ..pipeline.draws import current_generator
+from ..pipeline.other_samples import Batch
 from ..pipeline.recording import generators_restored
 from ..pipeline.sample import Listener, Params, Sample, listening, step_name
 from ..pipeline.structure import mapped
 from ..transforms.branching import MultiView
 from ..transforms.containers import Compose, Container
 from .gallery import MOST_PICTURES, Gallery, Names
-from .rasters import Normalization
+from .rasters import Normalization, Rendering
 from .screen import presented
 from .showing import checked_scenes, common_length
 
@@ -139,6 +140,10 @@ def preview(
     steps: bool = False,
     seed: int | None = None,
     names: Names = None,
+    value_range: Sequence[float] | None = None,
+    percentiles: Sequence[float] | None = None,
+    bands: int | Sequence[int] | None = None,
+    alpha: bool = False,
     columns: int | None = None,
     size: int | None = None,
     layout: str | None = None,
@@ -160,10 +165,12 @@ def preview(
     if isinstance(pipeline, A.Compose) and len(inputs) == 1:
         inputs = (pipeline._marked(inputs[0]),)
     value = inputs[0] if len(inputs) == 1 else inputs
-    view = _Preview(pipeline, inputs, layout, Gallery(columns, size, names))
+    view = _Preview(
+        pipeline, inputs, layout, Gallery(columns, size, names, Rendering(value_range, percentiles, bands, alpha))
+    )
     checked_scenes(value, view.layout, "preview's input")
     view.add(value, view.layout, "input", "", None)
-    with generators_restored():
+    with generators_restored(), Batch([value]).offered():  # a Mosaic without a dataset repeats the sample
         if seed is not None:
             for reseed in (current_generator().manual_seed, random.seed, np.random.seed):
                 reseed(arguments.integer("seed", seed, 0, 2**32 - 1))

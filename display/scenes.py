@@ -14,6 +14,7 @@ from ..core import boxes
 from ..core.annotations import Mask
 from ..core.roles import BOXES, GEOMETRY, KEYPOINTS, MASK, PICTURES, PLAIN
 from ..engine.border import role_of
+from .detections import as_table, is_detection, with_detections_marked
 from .rasters import Raster, as_array, raster_of
 
 _BLANK = 40
@@ -34,6 +35,9 @@ class Scene:
     """Each is (objects, points, 2), in the same units."""
     labels: list[Any] = field(default_factory=list)
     """One for each object, or one for the picture."""
+    scores: list[float] = field(default_factory=list)
+    """A detector's, one for each box."""
+    has_alpha: bool = False
 
 
 def _leaves(value: Any, key: str | None = None) -> Iterator[tuple[str | None, Any]]:
@@ -41,6 +45,8 @@ def _leaves(value: Any, key: str | None = None) -> Iterator[tuple[str | None, An
     if isinstance(value, Mapping):
         for name, item in value.items():
             yield from _leaves(item, str(name))
+    elif isinstance(value, (list, tuple)) and (table := as_table(key, value)) is not None:
+        yield key, table
     elif isinstance(value, (list, tuple)) and not (value and all(map(_is_label, value))):
         for item in value:
             yield from _leaves(item, key)
@@ -91,7 +97,8 @@ def _is_like(leaf: Any, raster: Raster, shown: Raster) -> bool:
 
 def _pictures(leaves: list[tuple[str | None, Any]], layout: str | None) -> list[tuple[str | None, Raster]]:
     """The marked pictures or else the first likely plain one, and the plain ones that are like one of those."""
-    found = [(key, leaf) for key, leaf in leaves if _may_be_picture(leaf)]
+    keys = {key for key, _ in leaves}
+    found = [(key, leaf) for key, leaf in leaves if _may_be_picture(leaf) and not is_detection(key, leaf, keys)]
     rasters = {id(leaf): raster_of(leaf, layout) for _, leaf in found if role_of(leaf) is not PLAIN}
     certain = list(rasters.values())
     plain = [leaf for _, leaf in found if role_of(leaf) is PLAIN]
@@ -164,16 +171,19 @@ def _annotate(scenes: list[Scene], batch: tuple[int, ...], leaves: list[tuple[st
     points = _shares(arrays(KEYPOINTS, in_canvas_units(lambda leaf: _numbers(leaf) + 0.5)), batch, 2)
     has_objects = any(corners) or any(mask.ndim > 2 and len(mask) > 1 for share in masks for mask in share)
     labels = _shares(_labels(leaves), batch, int(has_objects))
-    for scene, *shares in zip(scenes, masks, corners, points, labels, strict=True):
+    scores = _shares([as_array(leaf) for key, leaf in leaves if key == "scores" and role_of(leaf) is PLAIN], batch, 1)
+    for scene, *shares in zip(scenes, masks, corners, points, labels, scores, strict=True):
         scene.masks = [mask.reshape(math.prod(mask.shape[:-2]), *mask.shape[-2:]) for mask in shares[0]]
         scene.boxes = [box.reshape(-1, 4, 2) for box in shares[1]]
         scene.keypoints = [group.reshape(-1, group.shape[-2], 2) for group in shares[2] if group.size]
         scene.labels = shares[3][0].reshape(-1).tolist() if shares[3] else []
+        scene.scores = shares[4][0].reshape(-1).tolist() if shares[4] and shares[4][0].dtype.kind in "fiu" else []
 
 
 def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
     leaves = _with_masks_marked(list(_leaves(sample)))
     pictures = _pictures(leaves, layout)
+    leaves = with_detections_marked(leaves, [raster.size for _, raster in pictures])
     if not pictures:  # annotations alone, on an empty canvas
         canvases = [_canvas(leaf) for _, leaf in leaves if role_of(leaf) in GEOMETRY - PICTURES]
         blank = [np.broadcast_to(np.uint8(_BLANK), (*canvas, 1)) for canvas in canvases[:1]]
@@ -184,7 +194,7 @@ def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
         name = key if key is not None and len(pictures) > 1 else ""
         for index in np.ndindex(batch):
             title = f"{name}[{', '.join(map(str, index))}]" if batch else name
-            scenes.append(Scene(raster.values[index], title, raster.description))
+            scenes.append(Scene(raster.values[index], title, raster.description, has_alpha=raster.has_alpha))
     batches = {raster.values.shape[:-3] for _, raster in pictures}
     if len(batches) == 1 and (len(pictures) == 1 or batches != {()}):  # views of one batch share its annotations
         batch, count = batches.pop(), len(scenes) // len(pictures)

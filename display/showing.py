@@ -9,6 +9,7 @@ from ..core import arguments
 from ..core.layouts import check_layout
 from ..functional.values import per_channel
 from .gallery import Gallery, Names
+from .rasters import Rendering
 from .scenes import Scene, grouped_scenes
 from .screen import presented
 
@@ -43,6 +44,10 @@ def show(
     names: Names = None,
     mean: Sequence[float] | None = None,
     std: Sequence[float] | None = None,
+    value_range: Sequence[float] | None = None,
+    percentiles: Sequence[float] | None = None,
+    bands: int | Sequence[int] | None = None,
+    alpha: bool = False,
     columns: int | None = None,
     size: int | None = None,
     layout: str | None = None,
@@ -52,7 +57,9 @@ def show(
 
     It appears in the notebook, or from a terminal in the system's viewer, unless `display` is False. `names` turns
     labels into words. `mean` and `std` undo a `Normalize`; without them, values that no screen can show are stretched.
-    Each image gets a square of `size` pixels.
+    `value_range` gives the values for black and white, or `percentiles` finds them in each band. `bands` picks one
+    channel, or three for red, green and blue. A fourth channel is opacity only in a PIL image, or with `alpha`. Each
+    image gets a square of `size` pixels. A detector's plain "boxes", "labels" and "scores" are drawn too.
 
     >>> boxes = pixmill.Boxes([[20, 20, 90, 70]], "XYXY", (200, 300))
     >>> picture = pixmill.show(torch.rand(3, 200, 300), {"boxes": boxes, "labels": [1]}, names=["cat", "dog"])
@@ -60,7 +67,8 @@ def show(
     >>> picture.size
     (300, 200)
     """
-    gallery, display = Gallery(columns, size, names), arguments.flag("display", display)
+    gallery = Gallery(columns, size, names, Rendering(value_range, percentiles, bands, alpha))
+    display = arguments.flag("display", display)
     normalization = None
     if mean is not None or std is not None:
         normalization = per_channel("mean", 0 if mean is None else mean), per_channel("std", 1 if std is None else std)

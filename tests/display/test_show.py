@@ -78,8 +78,58 @@ def test_palettes_and_transparency():
     indexed = PIL.Image.new("P", (4, 4), 1)
     indexed.putpalette([0, 0, 0, 10, 200, 30])
     assert show(indexed).getcolors()[0][1] == (10, 200, 30)
-    for clear in (PIL.Image.new("RGBA", (4, 4), (255, 0, 0, 0)), np.zeros((4, 4, 4), np.uint8)):
-        assert {colour for _, colour in show(clear).getcolors()} == {(255,) * 3, (214,) * 3}
+    for clear in (show(PIL.Image.new("RGBA", (4, 4), (255, 0, 0, 0))), show(np.zeros((4, 4, 4), np.uint8), alpha=True)):
+        assert {colour for _, colour in clear.getcolors()} == {(255,) * 3, (214,) * 3}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_a_fourth_band_is_a_picture_of_its_own(tiles, dtype):
+    show(np.ones((4, 4, 4), dtype) * np.array([1, 1, 1, 0], dtype))
+    assert [tile.title for tile in tiles] == [f"channel {band}" for band in range(4)]
+    assert "alpha=True" in tiles.footer
+
+
+def test_bands_and_a_value_range(tiles):
+    image = np.broadcast_to(np.uint16([0, 1000, 2000, 3000, 9000, 200]), (4, 4, 6))
+    for bands, colour in [((3, 2, 1), (255, 170, 85)), (-1, (17,) * 3), ([4], (255,) * 3)]:
+        show(image, bands=bands, value_range=(0, 3000))
+        assert [(tile.picture.getpixel((0, 0)), tile.detail) for tile in tiles] == [
+            (colour, "stretched from 0 to 3000")
+        ]
+    show(image, bands=[5, 1])
+    assert [tile.title for tile in tiles] == ["channel 5", "channel 1"]
+    pixmill.preview(pixmill.transforms.Pad(1), image, draws=1, bands=(3, 2, 1), value_range=(0, 3000))
+    assert [tile.picture.getpixel((80, 80)) for tile in tiles] == [(255, 170, 85)] * 2
+
+
+def test_percentiles_stretch_each_band_past_its_outliers(tiles):
+    ramp = np.arange(101.0).reshape(1, 101, 1) * [1, 10, 100]
+    ramp[0, -1] = 1e9
+    show(ramp, percentiles=(10, 90), size=101)
+    assert [tiles[0].picture.getpixel((x, 0)) for x in (5, 30, 95)] == [(0,) * 3, (64,) * 3, (255,) * 3]
+
+
+def test_a_detectors_plain_output_is_drawn_as_marked_ones_are():
+    boxes, points = (
+        torch.tensor([[20.0, 40, 120, 100], [90, 110, 150, 150]]),
+        torch.tensor([[[30.0, 60, 1]], [[9, 9, 0]]]),
+    )
+    masks = torch.zeros(2, 1, 160, 200)
+    masks[0, 0, 50:90, 30:100] = 0.8
+    plain = {"boxes": boxes.requires_grad_(), "labels": torch.tensor([1, 0]), "masks": masks, "keypoints": points}
+    shown = KeyPoints([[[30.0, 60]], [[np.nan, np.nan]]], (160, 200))
+    marked = plain | {"boxes": Boxes(boxes, "XYXY", (160, 200)), "masks": Mask(masks), "keypoints": shown}
+    assert show(BLACK, plain).tobytes() == show(BLACK, marked).tobytes()
+    as_lists = {"boxes": boxes.tolist(), "labels": [1, 0], "scores": [0.931, 0.5]}
+    by_name = {"boxes": boxes, "labels": torch.tensor([1, 0])}
+    assert show(BLACK, as_lists).tobytes() == show(BLACK, by_name, names=["0 0.50", "1 0.93"]).tobytes()
+
+
+def test_each_image_gets_its_own_detections(tiles):
+    outputs = [{"boxes": torch.tensor([[20.0, 40, 60, 70]]), "scores": torch.ones(1)}, {"boxes": torch.zeros(0, 4)}]
+    show([BLACK[:80, :100], BLACK], outputs, size=200)
+    assert np.abs(np.subtract(extent(tiles[0].picture), (40, 66, 120, 140))).max() <= 2  # with its score on top
+    assert not np.asarray(tiles[1].picture).any()
 
 
 @pytest.mark.parametrize("format", ["XYXY", "XYWH", "CXCYWH"])
@@ -222,6 +272,10 @@ def test_a_viewer_opens_only_from_a_terminal(monkeypatch, terminal, display, ope
         (TypeError, "names", (IMAGE,), {"names": "cat"}),
         (ValueError, "columns", (IMAGE,), {"columns": 0}),
         (ValueError, "size", (IMAGE,), {"size": 10**6}),
+        (ValueError, "bands.*3 channels", (IMAGE,), {"bands": (0, 1, 3)}),
+        (ValueError, "value_range.*lower first", (IMAGE,), {"value_range": (5, 5)}),
+        (ValueError, "percentiles", (IMAGE,), {"percentiles": (2, 101)}),
+        (ValueError, "either", (IMAGE,), {"value_range": (0, 1), "percentiles": (2, 98)}),
         (ValueError, "layout", (IMAGE,), {"layout": "NCHW"}),
         (ValueError, "mean and std.*3 channels", (IMAGE / 255,), {"mean": [0.5, 0.5]}),
     ],
