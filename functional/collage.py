@@ -10,6 +10,7 @@ from ..core.arithmetic.borders import CONSTANT
 from ..core.arithmetic.elementwise import ADD, MULTIPLY, SUBTRACT
 from ..core.arithmetic.values import ROUND
 from ..core.dtypes import INT16, INT32, INT64, UINT8, DType
+from ..core.in_torch import IN_TORCH
 from ..core.pixels import Constants, Memory, Pixels, address_of, device_of
 from ..engine.evaluation import in_memory, uploaded
 from ..engine.primitives.elementwise import Elementwise
@@ -19,6 +20,7 @@ from ..engine.primitives.windows import Window, inner_window
 from ..engine.program.sealing import cost_of
 from ..engine.slices import padded_slice, within
 from ..engine.tagged import fill_constants
+from ..engine.torch_ops.operands import into_torch
 from .mixtures import weighted_sum
 
 _MOST_COST = 24
@@ -49,6 +51,8 @@ def pasted(canvas: Pixels, piece: Piece) -> Pixels:
     if not (rows and columns and pixels.channels):
         return canvas
     patch, channel = inner_window(pixels, top - piece.top, left - piece.left, rows, columns, 1, 1), piece.channel
+    if IN_TORCH in (device_of(canvas), device_of(patch)):
+        return Paste(into_torch(canvas), patch, top, left, columns, channel)
     if device_of(canvas) is None:
         return Paste(canvas, patch if cost_of(patch) < _MOST_COST else in_memory(patch), top, left, columns, channel)
     if patch.channels < canvas.channels:  # a GPU pastes all channels, so the others get what they have now
@@ -63,7 +67,7 @@ def collage(pieces: Sequence[Piece], channels: int, height: int, width: int, fil
     """A canvas of `fill` with the pieces on it. On the CPU, only the part of each that is read later is computed."""
     first = pieces[0].pixels
     blank = _repeated(np.zeros((1, 1), np.int64), first.dtype, first.batch, channels)
-    if (device := device_of(first)) is not None:
+    if (device := device_of(first)) not in (None, IN_TORCH):
         blank = uploaded([(blank, None)], device)[0]
     canvas: Pixels = Window(blank, 1, 0, height, width, 1, 1, CONSTANT, fill)  # all of it lies below the one pixel
     for piece in pieces:
@@ -74,6 +78,7 @@ def collage(pieces: Sequence[Piece], channels: int, height: int, width: int, fil
 def blended(image: Pixels, piece: Piece, share: float) -> Pixels:
     """`image` mixed with a piece that lies inside it. `share` is the image's own. Integers are rounded."""
     other = piece.pixels
+    image = into_torch(image) if device_of(other) == IN_TORCH else image
     if (other.height, other.width) == (image.height, image.width):
         return cast(weighted_sum(image, other, share, 1 - share), image.dtype, ROUND)
     image = in_memory(image)
@@ -82,6 +87,8 @@ def blended(image: Pixels, piece: Piece, share: float) -> Pixels:
 
 
 def _retyped(memory: Memory, dtype: DType) -> Memory:
+    if type(memory) is not Memory:  # the torch back end computes with the values, so that gradients flow
+        return memory
     view = copy.copy(memory)
     view.container, view.dtype = None, dtype
     return view
@@ -96,9 +103,12 @@ def covered(image: Pixels, piece: Piece, stencil: np.ndarray) -> Pixels:
 
     It computes `under + (over - under) * stencil` on the samples' bits, which is exact for every dtype, and for NaN.
     """
-    image, over = in_memory(image), _as_bits(in_memory(piece.pixels))
+    over = piece.pixels
+    if IN_TORCH in (device_of(image), device_of(over)):
+        image, over = into_torch(image), into_torch(over)
+    image, over = in_memory(image), _as_bits(in_memory(over))
     under = in_memory(inner_window(_as_bits(image), piece.top, piece.left, *stencil.shape, 1, 1))
-    weights = _repeated(np.ascontiguousarray(stencil, over.dtype.numpy), over.dtype, over.batch, over.channels)
+    weights = in_memory(cast(_repeated(stencil.astype(np.uint8), UINT8, over.batch, over.channels), over.dtype))
     change = Elementwise(Elementwise(over, SUBTRACT, under, False), MULTIPLY, weights, False)
     return pasted(
         image, piece._replace(pixels=_retyped(in_memory(Elementwise(change, ADD, under, False)), image.dtype))

@@ -15,6 +15,7 @@ from ..engine.files.image_file import ImageFile, decodings_told_to
 from ..engine.gpu import queue
 from ..engine.primitives.primitive import Region, Stages
 from .markup import FOREIGN, SKIPPED, explanation_html
+from .other_samples import Batch
 from .recording import generators_restored
 from .sample import Listener, Params, Sample, listening, name_of, step_name
 from .segments import run_pipeline
@@ -106,7 +107,8 @@ class _Narrator(Listener):
 
 def explain_call(pipeline: Callable[..., Any], *inputs: Any) -> Explanation:
     check_pipeline(pipeline)
-    return narrated(pipeline, lambda: run_pipeline(pipeline, Sample(inputs, None), Destination()))
+    with Batch([inputs[0] if len(inputs) == 1 else inputs]).offered():  # a Mosaic without a dataset repeats the sample
+        return narrated(pipeline, lambda: run_pipeline(pipeline, Sample(inputs, None), Destination()))
 
 
 def narrated(pipeline: Any, run: Callable[[], object], name: str | None = None) -> Explanation:

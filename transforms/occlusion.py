@@ -20,9 +20,10 @@ _PLANES = ArrayContainer(layout_for(3, "CHW"))
 def extents_of(tagged_boxes: Any) -> np.ndarray:
     """The left, top, right and bottom of an upright box around each, cut to the canvas."""
     points = tagged_boxes._outlines()
-    xs, ys = points[..., 0::2], points[..., 1::2]
-    extents = np.stack((xs.min(-1), ys.min(-1), xs.max(-1), ys.max(-1)), -1)
-    return boxes.clamped(np.nan_to_num(extents), tagged_boxes.canvas, "hard")
+    if boxes.is_rotated(tagged_boxes.format):
+        corners = points.reshape(-1, 4, 2)
+        points = np.concatenate((corners.min(1), corners.max(1)), -1)
+    return np.minimum(np.fmax(points, 0), tagged_boxes.canvas[::-1] * 2)
 
 
 def bounds_of(plane: np.ndarray) -> tuple[int, int, int, int]:

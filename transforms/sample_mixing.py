@@ -10,6 +10,7 @@ import numpy as np
 from ..core import arguments
 from ..core.arguments import Fill, integer
 from ..core.dtypes import BOOL
+from ..core.in_torch import IN_TORCH
 from ..core.interpolation import Interpolation, interpolation_name, stored_interpolation
 from ..core.pixels import device_of
 from ..core.roles import BOXES, FOREIGN, GEOMETRY, KEYPOINTS, PICTURES
@@ -132,7 +133,7 @@ class _MixSamples(RandomlyApplied):
         if sample.has_user_kernels() or any(role_of(leaf) is FOREIGN and leaf.ndim > 1 for leaf in leaves):
             raise TypeError(f"{name} cannot mix a sample that holds a TVTensor class of your own")
         places = sample.take(GEOMETRY, self)
-        for place in places if device is not None else ():
+        for place in places if device not in (None, IN_TORCH) else ():
             leaves[place] = placed(leaves[place], f"cuda:{device}")
         taken = [leaves[place] for place in places]
         images = [leaf for leaf in taken if role_of(leaf) in PICTURES]

@@ -101,6 +101,12 @@ def erased_twice(image):
     return F.erase(F.erase(image, 6, 1, 5, width, patch), 0, 0, 11, width - 2, 1)
 
 
+def mosaic_of_itself(image):
+    sample = {"image": image, "masks": pixmill.Mask(image)}
+    result = T.Mosaic((2 * image.shape[-2], 2 * image.shape[-1]), [sample])(sample)
+    return result["image"], result["masks"].data
+
+
 def wild_warps(image, **options):
     """Positions that are huge, infinite or NaN."""
     height, width = F.get_size(image)
@@ -220,6 +226,7 @@ CASES = {
     "pointwise": Case(pixmill.pointwise(lambda red, green, blue: (blue, red // 2)), (U8,), (3,)),
     "padded channels": Case(lambda x: F.slice(x, [-1], [5], axis_names="C", out_of_bounds_policy="pad"), (U8,)),
     "erase": Case(T.RandomErasing(1, value=1), channels=(3,)),
+    "mosaic": Case(mosaic_of_itself, (U8, F32), (3,), layouts=("tensor",)),
     "erase after a resize": Case(T.Compose([T.Resize((9, 40)), T.RandomErasing(1), T.Pad(1)]), channels=(3,)),
     **{f"{name}, fused": alone_and_fused(step, (U8,), (2, 64, 65, 200)) for name, step in COLOUR_STEPS.items()},
     **{

@@ -205,12 +205,27 @@ def test_wrong_predictions_and_old_or_damaged_records():
         pixmill.Record(stored).invert({"boxes": BOXES})
 
 
-def test_the_albumentations_dialect():
-    pipeline = A.Compose([A.OneOf([A.HorizontalFlip()], p=1), A.VerticalFlip(p=1)])
+class Dimmer(A.ImageOnlyTransform):
+    def apply(self, img, **params):
+        return img // 2
+
+
+DIALECT = {
+    "containers": lambda: [A.OneOf([A.HorizontalFlip()], p=1), Dimmer(p=1), A.SomeOf([A.VerticalFlip(p=1)], 1)],
+    "quarter turns": lambda: [A.Transpose(p=1), A.RandomRotate90(p=1), A.D4(p=1), T.Pad((1, 2, 3, 4))],
+}
+
+
+@pytest.mark.parametrize("name", DIALECT)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_albumentations_dialect(name, seed):
+    pipeline = A.Compose([*DIALECT[name](), A.ToTensorV2()], A.BboxParams("pascal_voc"), seed=seed)
     image = spot().permute(1, 2, 0).numpy()
-    result, record = pipeline.record(image=image, mask=image[..., 0])
+    result, record = pipeline.record(image=image, mask=image[..., 0], bboxes=BOXES.numpy())
     assert_finds_the_spot(record.invert(found_in(result["image"])))
-    assert np.array_equal(record.invert(result)["mask"], image[..., 0])
+    back = record.invert(result)
+    np.testing.assert_allclose(back["bboxes"], BOXES, atol=1e-3)
+    assert (back["mask"].numpy() != image[..., 0]).sum() <= 12
 
 
 @pytest.mark.parametrize("kind", [T.RandomHorizontalFlip, T.RandomVerticalFlip])

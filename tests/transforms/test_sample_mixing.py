@@ -313,3 +313,20 @@ def test_a_dataset_that_runs_the_step_itself_is_refused():
     step = T.Mosaic(40, Circular())
     with pytest.raises(ValueError, match="second dataset object"):
         step.dataset[0]
+
+
+@each_step
+def test_gradients_reach_both_images(name):
+    (own, target), (other, others_target) = ((image.data.float(), target) for image, target in (scene(3), scene(1)))
+    expected = seeded(0, STEPS[name]([(other, others_target)]), own, target)[0]
+    for image in (own, other):
+        result = seeded(0, STEPS[name]([(other, others_target)]), own.requires_grad_(image is own), target)[0]
+        other.requires_grad_()
+        assert_same_sample((result[0].detach(), result[1]), expected)
+        assert torch.autograd.grad(result[0].sum(), image)[0].any()
+
+
+def test_preview_and_explain_repeat_the_sample_for_want_of_a_batch():
+    pipeline = T.Compose([T.Mosaic(40), T.CenterCrop(20)])
+    assert pixmill.preview(pipeline, *scene(0), draws=1, size=20).mode == "RGB"
+    assert pixmill.explain(pipeline, scene(0)[0]).kernel_calls == 1

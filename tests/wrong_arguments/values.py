@@ -153,6 +153,7 @@ _RIGHT = {
 _PARTICULAR = {
     "Boxes": {"data": lambda: boxes().data},
     "KeyPoints": {"data": lambda: points().data},
+    "Record": {"stored": lambda: T.Pad(1).record(image())[1]},
     "Spec": {"shape": (3, *SIZE)},
     "ElasticTransform.get_params": {"alpha": (1, 1), "sigma": (0.2, 0.2)},
     "RandomAffine.get_params": {"degrees": (0, 9), "translate": (0.1, 0.1)},

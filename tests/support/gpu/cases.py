@@ -2,6 +2,7 @@
 
 # ruff: noqa: B023  (each function is called within the turn of the loop that makes it)
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -345,6 +346,21 @@ def warps(same):
         same(
             lambda x: pillow_effects.affine_from_centre(x, (1, 0.3, 0, 0, 1, 0), MODES.BILINEAR, 5), image(U8, 3, 9, 9)
         )
+
+
+@case
+def mixed_samples(same):
+    def sample(dtype, *size):
+        return {"image": image(dtype, 3, *size), "masks": pixmill.Mask(image(torch.bool, 2, *size))}
+
+    steps = [functools.partial(T.Mosaic, (6, 8)), T.CopyPaste, T.DetectionMixUp]
+    for dtype, step in same.each([U8, F32], steps, quick=2):
+
+        def mixed(device):
+            result = step([sample(dtype, 3, 3)], device=device)(sample(dtype, 4, 5))
+            return torch.cat([result["image"].cpu(), result["masks"].data.cpu()])
+
+        same.results(mixed, rounding(dtype), step)
 
 
 @case
