@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..core.arithmetic import where
+from ..core.arithmetic.colour import bits_changed
 from .stage import Stage, allocate, in_place_stage, out_of_memory
 from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
-from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import Pointer, copy, load, load_at_most, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
@@ -74,16 +74,16 @@ def _prepare_border(self: Direct) -> None:
 
 
 @inline
-def _move_line(self: Direct, line: Pointer, given: Pointer, ahead: int, source_ahead: int) -> None:
+def _move_line(self: Direct, line: Pointer, given: Pointer, source_ahead: int) -> None:
     size, threshold = self.columns * self.memory.pixel_stride, self.threshold
     flipped, kept = _repeated(self.flipped), _repeated(self.kept)
-    # After the first, stores are aligned, which spares each a second cache line. The masks must stay in step.
-    for block in range(-(address_of(line) & (REGISTER - 4)), size, REGISTER):
-        x = max(min(block, size - REGISTER), 0)
+    last = max(size - REGISTER, 0)
+    for x in range(0, last, REGISTER):
         prefetch(given, source_ahead + x)
-        prefetch(line, ahead + x)
-        values = load_at_most(given, x, size, REGISTER)
-        store_at_most(line, x, size, where(values >= threshold, values ^ flipped, values) & kept)
+        values = load(given, x, REGISTER)
+        store(line, x, bits_changed(values, values >= threshold, flipped, kept))
+    values = load_at_most(given, last, size, REGISTER)
+    store_at_most(line, last, size, bits_changed(values, values >= threshold, flipped, kept))
 
 
 @inline
@@ -128,5 +128,5 @@ def move_rows(self: Direct, y: int, count: int) -> int:
             elif copies:
                 copy(line + start, given, stop - start)
             else:
-                _move_line(self, line + start, given, ahead, source_ahead)
+                _move_line(self, line + start, given, source_ahead)
     return 0

@@ -37,16 +37,18 @@ class Noise(Seeded):
 
 
 class Cover(Seeded):
+    lanes: int = STATIC
     bytes_per_item: int = STATIC
     hole_count: int
     holes: Int64s
-    thresholds: Int64s
+    threshold: int
+    covered: Int64s
     filling: int
     fill: Items
 
 
 @inline
-def _line_key(self: Any, channel: int, y: int) -> Vector:
+def _line_key(self: Noise, channel: int, y: int) -> Vector:
     return noise.line_key(splat(self.seed, np.uint32, LANES), channel * self.channel_step, self.top + y)
 
 
@@ -90,33 +92,59 @@ def sensor_noise(self: Noise, y: int, count: int) -> int:
 
 
 @inline
-def _cover_line(self: Cover, line: Pointer, channel: int, y: int, start: int, stop: int, hole: int) -> None:
-    threshold, filling, fill = self.thresholds[channel], self.filling, splat(self.fill[channel], self.item, LANES)
-    key = random_key = splat(self.seed, np.uint32, LANES)
-    if threshold < noise.CERTAIN:
-        key = _line_key(self, channel, y)
-    if filling != noise.GIVEN_FILL:
-        random_key = noise.fill_key(random_key, channel, hole if filling == noise.RANDOM_HOLES else self.top + y)
-        fill = convert(noise.random_sample(noise.hashed(random_key, 0), self.bytes_per_item), self.item)
-    left = self.left
-    for x in range(start, stop, LANES):
-        columns, old = iota(np.uint32, LANES) + (left + x), load(line, x, LANES)
-        if filling == noise.RANDOM_SAMPLES:
-            fill = convert(noise.random_sample(noise.hashed(random_key, columns), self.bytes_per_item), self.item)
-        new = fill
-        if threshold < noise.CERTAIN:
-            new = where(noise.is_hit(noise.hashed(key, columns), threshold), fill, old)
-        store(line, x, new if x + LANES <= stop else where(columns < left + stop, new, old))
+def _random_fill(self: Cover, channel: int, y: int, hole: int, columns: Vector) -> Vector:
+    by_hole = self.filling == noise.RANDOM_HOLES
+    key = noise.fill_key(splat(self.seed, np.uint32, self.lanes), channel, hole if by_hole else self.top + y)
+    bits = noise.hashed(key, columns * 0 if by_hole else columns)
+    return convert(noise.random_sample(bits, self.bytes_per_item), self.item)
+
+
+@inline
+def _cover_by_chance(self: Cover, lines: Pointer, y: int, start: int, stop: int, hole: int) -> None:
+    """One row of a hole. Channels that share their noise are done together."""
+    together, threshold, left, pitch = 1 if self.channel_step else self.colours, self.threshold, self.left, self.pitch
+    for first in range(0, self.colours, together):
+        key = noise.line_key(splat(self.seed, np.uint32, self.lanes), first, self.top + y)
+        for x in range(start, stop, self.lanes):
+            columns = iota(np.uint32, self.lanes) + (left + x)
+            hit = noise.is_hit(noise.hashed(key, columns), threshold) & (columns < left + stop)
+            for c in range(first, first + together):
+                if self.covered[c]:
+                    fill = splat(self.fill[c], self.item, self.lanes)
+                    if self.filling != noise.GIVEN_FILL:
+                        fill = _random_fill(self, c, y, hole, columns)
+                    store(lines, c * pitch + x, where(hit, fill, load(lines, c * pitch + x, self.lanes)))
+
+
+@inline
+def _cover_solidly(self: Cover, lines: Pointer, count: int, start: int, stop: int) -> None:
+    """`count` rows of a hole. Its last vector is blended with what lies beyond."""
+    pitch, step, last = self.pitch, self.channels * self.pitch, stop - 1 - (stop - 1 - start) % self.lanes
+    inside = iota(self.item, self.lanes) < stop - last
+    for c in range(self.colours):
+        fill = splat(self.fill[c], self.item, self.lanes)
+        for row in range(count if self.covered[c] else 0):
+            line = lines + (row * step + c * pitch)
+            for x in range(start, last, self.lanes):
+                store(line, x, fill)
+            store(line, last, where(inside, fill, load(line, last, self.lanes)))
 
 
 @in_place_stage
 def cover(self: Cover, y: int, count: int) -> int:
-    rows = pull(self, y, count, self.item)
+    rows, step = pull(self, y, count, self.item), self.channels * self.pitch
+    holes, top, left, width = self.holes, self.top, self.left, self.width
+    is_solid = self.threshold >= noise.CERTAIN and self.filling == noise.GIVEN_FILL
     for index in range(self.hole_count):
-        hole = self.holes + 4 * index
-        start, stop = max(hole[0] - self.left, 0), min(hole[2] - self.left, self.width)
-        for row in range(max(hole[1] - self.top, y), min(hole[3] - self.top, y + count)):
-            for c in range(self.colours):
-                if self.thresholds[c]:
-                    _cover_line(self, rows + ((row - y) * self.channels + c) * self.pitch, c, row, start, stop, index)
+        first, beyond = max(holes[4 * index + 1] - top, y), min(holes[4 * index + 3] - top, y + count)
+        if first >= beyond:
+            continue
+        start, stop = max(holes[4 * index] - left, 0), min(holes[4 * index + 2] - left, width)
+        if start >= stop:
+            continue
+        if is_solid:
+            _cover_solidly(self, rows + (first - y) * step, beyond - first, start, stop)
+        else:
+            for row in range(first, beyond):
+                _cover_by_chance(self, rows + (row - y) * step, row, start, stop, index)
     return address_of(rows)

@@ -13,10 +13,11 @@ from .colour import as_levels
 from .reals import load_reals
 from .stage import Stage, allocate, image_name, in_place_stage, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
+from .strided import Strides, row_of
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import look_up, prepare_table
-from .toolchain.pointers import Pointer, address_of, load, pointer, store
+from .toolchain.pointers import Pointer, address_of, load, load_at_most, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATE, STATIC, Bytes, Float64s
 from .toolchain.vectors import convert, iota, saturate, splat
 
@@ -37,6 +38,10 @@ class Tone(Stage):
 
 
 class Tables(Tone):
+    planes: int
+    """If not 0, the stage is a whole job with one table, and a row is that many runs of levels in both memories."""
+    source_memory: Strides
+    memory: Strides
     tables: Bytes = STATE
 
 
@@ -87,7 +92,7 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, le
     kind, first, second, white = int(curve[0]), curve[1], curve[2], self.white
     if kind == BRIGHTEN:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.clipped(load(line, x, self.lanes) * first, white))
+            store(line, x, colour.brightened(load(line, x, self.lanes), first, second, white))
     elif kind == CONTRAST:
         mean = splat(numbers[0], self.item, self.lanes)
         for x in range(0, length, self.lanes):
@@ -145,9 +150,26 @@ def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) 
     prepare_table(table)
 
 
+@inline
+def _look_up_directly(self: Tables, y: int, count: int) -> None:
+    table, size = self.tables, self.width * self.memory.pixel_stride
+    last = max(size - REGISTER, 0)
+    for r in range(y, y + count):
+        source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
+        ahead = row_of(self.source_memory, self.job, min(r + 1, self.height - 1)) - source_row
+        for plane in range(self.planes):
+            given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
+            line = pointer(row + plane * self.memory.channel_stride, np.uint8)
+            for x in range(0, last, REGISTER):
+                prefetch(given, ahead + x)
+                store(line, x, look_up(table, load(given, x, REGISTER)))
+            store_at_most(line, last, size, look_up(table, load_at_most(given, last, size, REGISTER)))
+
+
 @in_place_stage
 def tone_levels(self: Tables, y: int, count: int) -> int:
-    rows, kind, width = pull(self, y, count, np.uint8), int(self.curves[0]), self.width
+    rows = pointer(0, np.uint8) if self.planes else pull(self, y, count, np.uint8)
+    kind, width = int(self.curves[0]), self.width
     shared = kind < colour.LOOK_UP or kind == CONTRAST
     tables, version = 1 if shared else self.colours, image_name(self) if kind >= CONTRAST else 1
     if not self.prepared:
@@ -158,6 +180,9 @@ def tone_levels(self: Tables, y: int, count: int) -> int:
         self.prepared, ramp = version, pointer(self.tables + LEVELS * tables, np.float32)
         for c in range(tables):
             _build_table(self, self.tables + LEVELS * c, _numbers_for(self, c), ramp)
+    if self.planes:
+        _look_up_directly(self, y, count)
+        return 0
     for c in range(self.colours):
         table = self.tables + (0 if shared else LEVELS * c)
         for r in range(count):
@@ -168,7 +193,7 @@ def tone_levels(self: Tables, y: int, count: int) -> int:
 
 
 @in_place_stage
-def blend_levels(self: Tone, y: int, count: int) -> int:
+def blend_levels(self: Tables, y: int, count: int) -> int:
     """One curve of brightness or contrast, for processors that look bytes up more slowly than they compute it."""
     rows, ratio = pull(self, y, count, np.uint8), self.curves[1]
     if out_of_memory(self):

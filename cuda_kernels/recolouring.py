@@ -72,7 +72,8 @@ class Noise(Seeded):
 class Cover(Seeded):
     hole_count: int
     holes: int
-    thresholds: int
+    threshold: int
+    covered: int
     filling: int
     fill: int
 
@@ -192,6 +193,6 @@ def cover(launch: Launch) -> None:
         key = fill_key(convert(this.seed, np.uint32), convert(spot.channels, np.uint32), line)
         bits = hashed(key, columns * 0 if by_hole else columns)
         fill = convert(random_sample(bits, this.source.itemsize), WORD)
-    hit = is_hit(bits_of(this, spot), load(PARAMETERS, entries + this.thresholds, np.int64, np.uint32))
-    covered = hit & (hole >= 0) & (spot.channels < this.colours)
+    hit = is_hit(bits_of(this, spot), this.threshold) & (hole >= 0)
+    covered = hit & (spot.channels < this.colours) & (load(PARAMETERS, entries + this.covered, np.int64, np.int64) != 0)
     write(launch, this, tile, where(covered, fill, read(launch, this.source, spot)))

@@ -11,6 +11,7 @@ import numpy as np
 from ..core.arithmetic import convert, view, where
 from ..core.arithmetic.colour import (
     bits_changed,
+    brightened,
     clipped,
     hue_turned,
     luma,
@@ -255,7 +256,7 @@ def curved(launch: Launch, kind: int, step: Colour, spot: Spot, reals: Lanes) ->
     if kind == MULTIPLY:
         return reals * step.first
     if kind == CLIP:
-        return clipped(reals * step.first, step.white)
+        return brightened(reals, step.first, step.second, step.white)
     if kind == POSTERIZE:
         return posterized(reals, step.first, step.second)
     if kind == SOLARIZE:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..core import arguments
+from ..core.arithmetic.colour import BRIGHTEN
 from ..core.arithmetic.moments import ADD_MEAN, ALL_CHANNELS, LUMA
 from ..core.arithmetic.recolouring import NEAREST_LUMA, SHIFT_HSV
 from ..core.arithmetic.values import ROUND, TRUNCATE
@@ -11,7 +12,7 @@ from ..core.dtypes import FLOAT32, UINT8
 from ..core.open_numbers import real, smaller
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
-from ..engine.primitives.colour import Fit, on_lines
+from ..engine.primitives.colour import Fit, on_lines, toned
 from ..engine.primitives.recolouring import Recolour, towards_grey
 from ..engine.primitives.values import Scale, cast
 from ..engine.primitives.windows import copied
@@ -33,7 +34,7 @@ def _hsv_shifted(pixels: Pixels, colours: int, hue: float, *lines: float) -> Pix
         hue = real(math.floor(hue))
         lines = lines[0], real(math.trunc(lines[1])), lines[2], real(math.trunc(lines[3]))
     if colours == 1:
-        return on_lines(pixels, 1, [(lines[2], lines[3] * white / 255)], (0, white))
+        return toned(pixels, 1, BRIGHTEN, lines[2], lines[3] * white / 255)
     if dtype is UINT8:
         return Recolour(pixels, 3, SHIFT_HSV, (hue % 180, *lines))
     shifted = Recolour(Scale(cast(pixels, FLOAT32), (255 / white, 1.0)), 3, SHIFT_HSV, (hue % 180, *lines))

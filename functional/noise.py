@@ -55,9 +55,11 @@ def coarse_normal_noise(image: Any, seed: int, mean: float, sigma: float, per_ch
     def add(pixels: Pixels, colours: int) -> Pixels:
         dtype, height, width = pixels.dtype, pixels.height, pixels.width
         floats = TaggedArray(cast(in_memory(pixels), FLOAT32), image.container)
-        small = floats._window(0, 0, max(int(height * scale), 1), max(int(width * scale), 1)).pixels
-        stream = Stream(_checked_seed(seed), per_channel, small.channels)
-        field = Noise(_covered(small, stream, _EVERYWHERE, 1.0, 0), stream, noise.ADD_NORMAL, False, (0, 1), _UNBOUNDED)
+        small = floats._window(0, 0, max(int(height * scale), 1), max(int(width * scale), 1))
+        stream = _stream(image, seed, per_channel)
+        field = Noise(
+            _covered(small, stream, _EVERYWHERE, 1.0, 0).pixels, stream, noise.ADD_NORMAL, False, (0, 1), _UNBOUNDED
+        )
         enlarged = in_memory(floats._with(field)._resized(height, width, "bilinear", False).pixels)
         amounts = mean * dtype.white, sigma * dtype.white
         return cast(AddNoise(floats.pixels, enlarged, colours, *amounts, dtype.is_integer, (0, dtype.white)), dtype)
@@ -89,30 +91,26 @@ def sensor_noise(image: Any, seed: int, hue_sigma: float, intensity: float) -> A
     return with_colours_changed(image, _with_sensor_noise, seed, turn / 360, intensity)
 
 
-def _covered(pixels: Pixels, stream: Stream, holes: Any, chances: Any, fill: Any, mode: str | None = None) -> Pixels:
-    """`chances` is a probability, or a list with one for each colour."""
-    chances = chances if type(chances) is list else [chances] * stream.colours
-    thresholds, filling = (
-        table([round(chance * float(noise.CERTAIN)) for chance in chances], np.int64),
-        noise.GIVEN_FILL,
-    )
+def _covered(image: TaggedArray, stream: Stream, holes: Any, chance: float, fill: Any, colours: Any = None) -> Any:
+    """`colours` says for each whether it is covered. By default all are."""
+    pixels, filling = image.pixels, noise.GIVEN_FILL
     if isinstance(fill, str):
         if pixels.dtype not in (UINT8, UINT16, FLOAT32):
             raise TypeError(f"a random fill needs an image of uint8, uint16 or float32, got {pixels.dtype}")
         filling, fill = FILLINGS[fill], 0
-    colour = lasting(fill_constants(arguments.fill_values(fill), pixels.dtype, pixels.channels, mode))
-    return Cover(pixels, stream, holes, thresholds, filling, colour)
+    colour = lasting(fill_constants(arguments.fill_values(fill), pixels.dtype, pixels.channels, image.container.mode))
+    covered = table(colours or [1] * stream.colours, np.int64)
+    return image._with(Cover(pixels, stream, holes, round(chance * noise.CERTAIN), covered, filling, colour))
 
 
-def _with_cover(image: TaggedArray, seed: int, per_channel: bool, holes: Any, chances: Any, fill: Any) -> TaggedArray:
-    stream = Stream(_checked_seed(seed), per_channel, image.pixels.channels - has_alpha(image))
-    return TaggedArray(_covered(image.pixels, stream, holes, chances, fill, image.container.mode), image.container)
+def _stream(image: TaggedArray, seed: int, per_channel: bool = False) -> Stream:
+    return Stream(_checked_seed(seed), per_channel, image.pixels.channels - has_alpha(image))
 
 
 @adjust_input
 def drop_pixels(image: Any, seed: int, probability: float, fill: Any = 0, per_channel: bool = False) -> Any:
     """Set each pixel of an image or mask, or each sample, to `fill` with that probability. See `fill_holes`."""
-    return _with_cover(image, seed, per_channel, _EVERYWHERE, arguments.probability(probability, "probability"), fill)
+    return _covered(image, _stream(image, seed, per_channel), _EVERYWHERE, arguments.probability(probability), fill)
 
 
 @adjust_input
@@ -121,8 +119,8 @@ def drop_channels(image: Any, channels: Sequence[int], fill: Any = 0) -> Any:
     if not arguments.is_sequence(channels):
         raise TypeError(f"channels must be a sequence of channel numbers, got {channels!r}")
     given = [arguments.integer("channels", each) for each in channels]
-    dropped = [sum(channel == each for each in given) > 0 for channel in range(image.pixels.channels)]
-    return _with_cover(image, 0, False, _EVERYWHERE, dropped, fill)
+    dropped = [sum(channel == each for each in given) for channel in range(image.pixels.channels)]
+    return _covered(image, _stream(image, 0), _EVERYWHERE, 1.0, fill, dropped)
 
 
 class _HeldTable(OpenAddress):
@@ -161,4 +159,4 @@ def fill_holes(image: Any, holes: Any, fill: Any = 0, seed: int = 0) -> Any:
 
     `fill` is a number, one for each channel, "random" for noise, or "random_uniform" for a random colour in each hole.
     """
-    return _with_cover(image, seed, False, _holes(holes), 1.0, fill)
+    return _covered(image, _stream(image, seed), _holes(holes), 1.0, fill)

@@ -46,7 +46,8 @@ def _along_lines(pixels: Pixels, colours: int, lines: Lines) -> Pixels:
     if not isinstance(lines, Fit):
         if len(lines) not in (1, colours):
             raise ValueError(f"there must be one value, or one for each of the {colours} channels; got {len(lines)}")
-        lines = list(lines) * (colours // len(lines))
+        if len(lines) == 1:
+            return toned(pixels, colours, BRIGHTEN, *lines[0])
     return on_lines(pixels, colours, lines, (0, pixels.dtype.white))
 
 

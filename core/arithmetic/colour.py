@@ -21,6 +21,11 @@ def clipped(value: Number, white: Number) -> Number:
 
 
 @formula
+def brightened(value: Number, gain: Number, offset: Number, white: Number) -> Number:
+    return clipped(value * gain + offset, white)
+
+
+@formula
 def luma(red: Number, green: Number, blue: Number) -> Number:
     return fused(blue, _OF_BLUE, fused(green, _OF_GREEN, red * _OF_RED))
 

@@ -17,8 +17,8 @@ _OF_RED, _OF_GREEN, _OF_BLUE = 9798 / 2**15, 19235 / 2**15, 3735 / 2**15  # sums
 
 @formula
 def nearest_luma(red: Number, green: Number, blue: Number, whole: bool) -> Number:
-    grey = fused(blue, _OF_BLUE, fused(green, _OF_GREEN, red * _OF_RED))
-    return math.floor(grey + 0.5) if whole else grey
+    grey = fused(blue, _OF_BLUE, fused(green, _OF_GREEN, fused(red, _OF_RED, 0.5 if whole else 0.0)))
+    return math.floor(grey) if whole else grey
 
 
 @formula

@@ -10,7 +10,7 @@ from ...core.pixels import Constants, Memory
 from ...cpu_kernels.direct import mirror_picks
 from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..primitives.blocks import Blocks, lower_blocks_directly
-from ..primitives.colour import Tone, bit_fields_of
+from ..primitives.colour import Tone, bit_fields_of, direct_tone, is_one_table
 from ..primitives.primitive import Region
 from ..primitives.windows import Window
 from .transfers import moves, strides_of, zeros
@@ -81,8 +81,12 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
             covered, fill = (above, before, rows, columns), (node.fill or zeros(node)).address
     elif type(node) is Tone:
         # A row's last vector reads some bytes again, which in place would change them twice.
-        if memory is out or (fields := bit_fields_of(node)) is None:
+        if memory is out:
             return None
+        if (fields := bit_fields_of(node)) is None:
+            if not is_one_table(node) or (out.pixel_stride != 1 and not _is_packed(out)):
+                return None
+            return direct_tone(node, height, width, planes, (*strides_of(memory, top, left), *strides_of(out))), region
         if out.pixel_stride == 4 and out.channel_stride == 1:
             masks = fields[0], *_masks(*fields[1:], node.colours)
         elif node.colours == node.channels:

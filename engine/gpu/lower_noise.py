@@ -20,7 +20,7 @@ def _noise(self: Noise, region: Region, chain: Chain) -> None:
 def _cover(self: Cover, region: Region, chain: Chain) -> None:
     parameters = chain.parameters
     holes = parameters.append(HostBytes(self.holes.address, 32 * self.hole_count))
-    thresholds = parameters.append(HostBytes(self.thresholds.address, 8 * self.stream.colours))
+    covered = parameters.append(HostBytes(self.covered.address, 8 * self.stream.colours))
     fill = parameters.add(fill_words(self.fill, self.channels))
-    fields = *self.stream, *region[:2], self.hole_count, holes, thresholds, self.filling, fill
+    fields = *self.stream, *region[:2], self.hole_count, holes, self.threshold, covered, self.filling, fill
     chain.set_core(recolouring.cover[self.dtype.itemsize == 8], recolouring.Cover, *fields, fuses=False)

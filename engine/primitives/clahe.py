@@ -6,7 +6,7 @@ from typing import Any
 from ...core.open_numbers import clamped, either, single, smaller
 from ...core.pixels import Pixels
 from ...cpu_kernels.clahe import clahe
-from .colour import _measuring_fields
+from .colour import measuring_fields
 from .primitive import Primitive, Region, Stages, lowers
 
 
@@ -40,5 +40,5 @@ class Clahe(Primitive):
 @lowers(Clahe)
 def _clahe(self: Clahe, region: Region, stages: Stages) -> Region:
     pack = clahe[self.dtype.name, f"uint{32 * self.dtype.itemsize}", 8 * self.dtype.itemsize]
-    stages.append(pack(*_measuring_fields(self, self.colours, region), *self.fields()))
+    stages.append(pack(*measuring_fields(self, self.colours, region), *self.fields()))
     return 0, 0, self.height, self.width

@@ -26,12 +26,14 @@ from ...core.open_numbers import cached_when_plain
 from ...core.packing import table
 from ...core.pixels import Constants, Pixels, check_fits_memory
 from ...cpu_kernels import colour, moments, statistics, tone, window
+from ...cpu_kernels.strided import Strides
 from ...cpu_kernels.target import LANES, REGISTER
 from ...cpu_kernels.toolchain.instructions import LOOKS_UP_QUICKLY
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
 from .values import Scale, cast
 
 GREY, SATURATION, HUE = range(3)
+_NOT_DIRECT = (0,) * (1 + 2 * len(Strides.fields))
 
 
 class Fit(NamedTuple):
@@ -51,7 +53,7 @@ class Tone(Primitive):
     """Each sample through some curves in turn, on uint8, float32 or float64.
 
     `curves` holds the kind and the two parameters of each. Only the first may need statistics, a `lookup` or a `fit`.
-    The parameters of `LINE` and `FITTED_LINE` are the bounds of the result.
+    Those of `BRIGHTEN` are a gain and an offset. Those of `LINE` and `FITTED_LINE` are the bounds of the result.
     """
 
     __slots__ = ("colours", "curves", "fit", "lookup", "packed", "white")
@@ -184,7 +186,7 @@ def _stages(dtype: DType) -> Any:
     return _LevelStages() if dtype is UINT8 else _FloatStages(dtype)
 
 
-def _measuring_fields(self: Primitive, colours: int, region: Region) -> tuple[int, ...]:
+def measuring_fields(self: Primitive, colours: int, region: Region) -> tuple[int, ...]:
     keeps = 1 - self.source.in_memory
     size = self.channels * self.height * (self.width + 127) * self.dtype.itemsize
     if size > 1 << 26 and keeps:
@@ -194,19 +196,42 @@ def _measuring_fields(self: Primitive, colours: int, region: Region) -> tuple[in
 
 def lower_fit(self: Primitive, colours: int, whole: bool, fit: Fit, region: Region, stages: Stages) -> Region:
     """Add the stage that fits lines to the source, for the last stage to use."""
-    stages.append(moments.fit_line[self.dtype.name,](*_measuring_fields(self, colours, region), whole, *fit))
+    stages.append(moments.fit_line[self.dtype.name,](*measuring_fields(self, colours, region), whole, *fit))
     return 0, 0, self.height, self.width
 
 
 def _lower_statistics(self: Tone, region: Region, stages: Stages) -> Region:
     if self.fit is not None:
         return lower_fit(self, self.colours, self.white > 1, self.fit, region, stages)
-    kind, packs, fields = self.curves[0], _stages(self.dtype), _measuring_fields(self, self.colours, region)
+    kind, packs, fields = self.curves[0], _stages(self.dtype), measuring_fields(self, self.colours, region)
     if kind == EQUALIZE:
         stages.append(packs.histogram(*fields, self.curves[1]))
     else:
         stages.append((packs.range if kind == STRETCH else packs.mean)(*fields, self.white > 1))
     return 0, 0, self.height, self.width
+
+
+def _is_blended(self: Tone) -> bool:
+    """Whether levels are computed, as that is quicker than a table here."""
+    if LOOKS_UP_QUICKLY or self.dtype is not UINT8 or len(self.curves) > 3:
+        return False
+    kind, ratio, offset = self.curves
+    return kind in (BRIGHTEN, CONTRAST) and bool((ratio >= 0) & (ratio <= colour.MOST_RATIO) & (offset == 0))
+
+
+def _curve_fields(self: Tone) -> tuple[int, ...]:
+    return self.white, len(self.curves) // 3, self.packed.address, 0 if self.lookup is None else self.lookup.address
+
+
+def is_one_table(self: Tone) -> bool:
+    """Whether all its levels go through the same table, which needs nothing of the image."""
+    is_plain = self.dtype is UINT8 and self.curves[0] < LOOK_UP and self.colours == self.channels
+    return is_plain and not _is_blended(self)
+
+
+def direct_tone(self: Tone, height: int, width: int, planes: int, places: Sequence[int]) -> bytes:
+    """The whole job of one that `is_one_table`. `places` are the `Strides` of its source and its result."""
+    return _stages(UINT8).tone(self.channels, height, width, self.colours, *_curve_fields(self), planes, *places)
 
 
 @lowers(Tone)
@@ -215,10 +240,8 @@ def _tone(self: Tone, region: Region, stages: Stages) -> Region:
     if (fields := bit_fields_of(self)) is not None:
         stages.append(packs.bits(*shape, *fields))
         return region
-    blends = self.dtype is UINT8 and len(curves) == 3 and curves[0] in (BRIGHTEN, CONTRAST)
-    pack = packs.blend if blends and curves[1] <= colour.MOST_RATIO else packs.tone
-    lookup = 0 if self.lookup is None else self.lookup.address
-    stages.append(pack(*shape, self.white, len(curves) // 3, self.packed.address, lookup))
+    pack = packs.blend if _is_blended(self) else packs.tone
+    stages.append(pack(*shape, *_curve_fields(self), *(_NOT_DIRECT if self.dtype is UINT8 else ())))
     return region if curves[0] < CONTRAST else _lower_statistics(self, region, stages)
 
 

@@ -6,6 +6,7 @@ from ...core.arithmetic.moments import LIGHTNESS, STANDARDISE
 from ...core.arithmetic.noise import SENSOR
 from ...core.pixels import Constants, Pixels
 from ...cpu_kernels import noise
+from ...cpu_kernels.target import REGISTER
 from .colour import Fit, lower_fit
 from .primitive import Primitive, Region, Stages, lowers
 
@@ -44,12 +45,13 @@ class Noise(Primitive):
 
 
 class Cover(Primitive):
-    """Samples that lie in a hole are replaced as `filling` says, each with a chance of its channel's threshold.
+    """Samples that lie in a hole are replaced as `filling` says, with the chance of `threshold` in `CERTAIN`.
 
-    `holes` has the left, top, right and bottom of each as int64; they may reach outside. `thresholds` are int64 too.
+    `holes` has the left, top, right and bottom of each as int64; they may reach outside.
+    `covered` has an int64 for each colour, which is 0 if that one is left alone.
     """
 
-    __slots__ = ("fill", "filling", "hole_count", "holes", "stream", "thresholds")
+    __slots__ = ("covered", "fill", "filling", "hole_count", "holes", "stream", "threshold")
     by_rows = True
 
     def __init__(
@@ -57,13 +59,14 @@ class Cover(Primitive):
         source: Pixels,
         stream: Stream,
         holes: tuple[int, Constants],
-        thresholds: Constants,
+        threshold: int,
+        covered: Constants,
         filling: int,
         fill: Constants,
     ) -> None:
         super().__init__(source)
         self.stream, (self.hole_count, self.holes) = stream, holes
-        self.thresholds, self.filling, self.fill = thresholds, filling, fill
+        self.threshold, self.covered, self.filling, self.fill = threshold, covered, filling, fill
 
 
 @lowers(Noise)
@@ -76,7 +79,7 @@ def _noise(self: Noise, region: Region, stages: Stages) -> Region:
 
 @lowers(Cover)
 def _cover(self: Cover, region: Region, stages: Stages) -> Region:
-    pack = noise.cover[self.dtype.bits, self.dtype.itemsize]
-    fields = self.hole_count, self.holes.address, self.thresholds.address, self.filling, self.fill.address
+    pack = noise.cover[self.dtype.bits, REGISTER // self.dtype.itemsize, self.dtype.itemsize]
+    fields = self.hole_count, self.holes.address, self.threshold, self.covered.address, self.filling, self.fill.address
     stages.append(pack(self.channels, *region[2:], *self.stream, *region[:2], *fields))
     return region

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arithmetic import colour
 from ...core.dtypes import INT64, real_dtype
+from ...core.symbols import NotExportable
 from ...engine.primitives.colour import GREY, HUE, Mix, Tone
 from .geometry import sliced
 from .writer import Arithmetic, Writer, writes
@@ -40,7 +41,13 @@ def _equalized(out: Writer, levels: str, self: Tone) -> str:
 def _curve(node: Arithmetic, name: str, self: Tone, kind: float, first: float, second: float) -> str:
     white = self.white
     if kind == colour.BRIGHTEN:
-        return node("Clip", node("Mul", name, first), 0, white)
+        name = node("Mul", name, first)
+        return node("Clip", node("Add", name, second) if second else name, 0, white)
+    if kind == colour.LINE and self.lookup is not None:
+        _, gains, offsets, _ = self.lookup.values.reshape(-1, 4).T[..., None, None]
+        return node("Clip", node("Add", node("Mul", name, gains), offsets), first, second)
+    if kind == colour.FITTED_LINE:
+        raise NotExportable("needs the mean, deviation or range of all of an image's bands, which has no form in ONNX")
     if kind == colour.POSTERIZE:
         return node("Mul", node.truncated(node("Clip", node("Mul", name, first), 0, second)), 1 / first)
     if kind == colour.SOLARIZE:
