@@ -9,7 +9,14 @@ from ..core import arguments
 from ..core.arguments import MOST_REPEATS
 from ..core.open_numbers import either
 from ..engine.primitives.stencils import gaussian_blurred
-from ..functional.filters import LARGEST_KERNEL, blended, checked_sigmas, laplacian_sharpen, unsharp_mask
+from ..functional.filters import (
+    LARGEST_KERNEL,
+    MOST_LIGHTNESS,
+    blended,
+    checked_sigmas,
+    laplacian_sharpen,
+    unsharp_mask,
+)
 from ..functional.histograms import on_levels
 from ..pipeline import draws
 from ..pipeline.sample import Params
@@ -160,7 +167,9 @@ class Sharpen(ImageOnlyTransform):
     ) -> None:
         super().__init__(p)
         self.alpha = range_from("alpha", arguments.number_pair("alpha", alpha), low=0, high=1)
-        self.lightness = range_from("lightness", arguments.number_pair("lightness", lightness), low=0)
+        self.lightness = range_from(
+            "lightness", arguments.number_pair("lightness", lightness), low=0, high=MOST_LIGHTNESS
+        )
         self.method = choice("method", method, ("kernel", "gaussian"))
         self.kernel_size = arguments.integer("kernel_size", kernel_size, 3, LARGEST_KERNEL) | 1
         self.sigma = checked_sigmas(arguments.number("sigma", sigma))[0]

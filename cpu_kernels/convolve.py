@@ -3,15 +3,17 @@
 from typing import Annotated, Any
 
 import numpy as np
+from numba import types
 
 from ..core.arithmetic.neighbours import LONGEST_RUN
 from .reals import as_items
 from .stage import allocate, fetch_ahead, out_of_memory, stage
 from .stencil import Bordered, fill_padded_ring, prepare_padded_ring
 from .toolchain.compiler import inline
+from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, load, pointer, store
 from .toolchain.records import STATE, STATIC, Int64s
-from .toolchain.vectors import convert, splat
+from .toolchain.vectors import convert, intrinsic, join, part, splat
 
 Reals = Annotated[Any, "real"]
 
@@ -21,8 +23,7 @@ class Convolve(Bordered):
     """A dtype that holds the sum of a run: of taps that follow each other and have one weight."""
     real: Any = STATIC
     block: int = STATIC
-    """The reals in four registers."""
-    levels: int = STATIC
+    """The totals in four registers."""
     tap_count: int
     offsets: Int64s
     """Down and across, for each tap."""
@@ -32,6 +33,14 @@ class Convolve(Bordered):
     run_count: int = STATE
     run_ends: Int64s = STATE
     run_weights: Reals = STATE
+
+
+@operation
+def rounded(totals: Value, item: Any) -> Value:
+    """Levels are clamped too, and must fit an int32."""
+    if item != types.uint8:
+        return totals
+    return join(*(as_items(intrinsic("rint", part(totals, half, 2)), item) for half in (0, 1)))
 
 
 @inline
@@ -66,7 +75,7 @@ def convolve_line(self: Convolve, start: int, out: Pointer) -> None:
             for tap in range(first + 1, run_ends[run]):
                 summed += convert(load(pointer(places[tap], self.item), start + x, self.block), self.total)
             total, first = total + convert(summed, self.real) * run_weights[run], run_ends[run]
-        store(out, x, as_items(round(min(max(total, 0), 255)) if self.levels else total, self.item))
+        store(out, x, rounded(total, self.item))
 
 
 @stage

@@ -7,7 +7,8 @@ from ..core.arithmetic.colour_spaces import (
     CUBE_ROOTS,
     FROM_LAB,
     GAMMAS,
-    LIGHTNESSES,
+    LUMINANCE_ROOTS,
+    LUMINANCES,
     TO_LAB,
     TO_YCRCB,
     lab_of_roots,
@@ -28,20 +29,21 @@ class ConvertColours(Pass):
 
 
 def entries(table: int, indices: Lanes) -> Lanes:
-    return load(PARAMETERS, table + 4 * convert(indices, np.int64), np.int32, SIGNED)
+    return load(PARAMETERS, table + 2 * convert(indices, np.int64), np.uint16, SIGNED)
 
 
 def gamma_of(tables: int, linear: Lanes) -> Lanes:
-    return load(PARAMETERS, tables + 4 * GAMMAS + convert(linear, np.int64), np.uint8, SIGNED)
+    return load(PARAMETERS, tables + 2 * GAMMAS + convert(linear, np.int64), np.uint8, SIGNED)
 
 
 def converted(kind: int, tables: int, first: Lanes, second: Lanes, third: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     if kind == TO_LAB:
         x, y, z = xyz_of_linear(entries(tables, first), entries(tables, second), entries(tables, third))
-        roots = tables + 4 * CUBE_ROOTS
+        roots = tables + 2 * CUBE_ROOTS
         return lab_of_roots(entries(roots, x), entries(roots, y), entries(roots, z))
     if kind == FROM_LAB:
-        red, green, blue = linear_of_lab(entries(tables + 4 * LIGHTNESSES, first), second, third)
+        y, root = entries(tables + 2 * LUMINANCES, first), entries(tables + 2 * LUMINANCE_ROOTS, first)
+        red, green, blue = linear_of_lab(y, root, second, third)
         return gamma_of(tables, red), gamma_of(tables, green), gamma_of(tables, blue)
     return ycrcb_of(first, second, third) if kind == TO_YCRCB else rgb_of_ycrcb(first, second, third)
 

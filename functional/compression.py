@@ -5,6 +5,7 @@ import io
 import numpy as np
 import PIL.Image
 
+from ..core.pillow import open_pillow
 from ..core.pixels import Pixels
 from ..engine.primitives.colour import looked_up
 from ..engine.primitives.windows import picked_channels
@@ -16,10 +17,10 @@ _FIRST_BLACK = np.outer([0, 1, 1], np.arange(256))
 
 
 def _webp(image: TaggedArray, quality: int) -> TaggedArray:
-    def through_webp(picture: PIL.Image.Image) -> PIL.Image.Image:
+    def through_webp(picture: PIL.Image.Image) -> Pixels:
         file = io.BytesIO()
         picture.save(file, "WEBP", quality=quality)
-        return PIL.Image.open(file, formats=["WEBP"]).convert(picture.mode)
+        return open_pillow(PIL.Image.open(file, formats=["WEBP"]).convert(picture.mode))
 
     return recoded(image, "L" if image.pixels.channels == 1 else "RGB", "WebP", through_webp)
 

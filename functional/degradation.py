@@ -14,10 +14,11 @@ from ..core.containers import ArrayContainer, open_array, open_tensor
 from ..core.dtypes import BOOL, INT32, INT64, UINT8, real_dtype
 from ..core.layouts import layout_for
 from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
-from ..core.pixels import device_of, lengths_of
+from ..core.pixels import Pixels, device_of, lengths_of
 from ..core.roles import MASK
 from ..engine.border import adjust_input, tag
 from ..engine.evaluation import deliver, downloaded, note_reading, uploaded
+from ..engine.files.encoded import decoded_jpeg
 from ..engine.primitives.combine import AddNoise
 from ..engine.primitives.values import cast
 from ..engine.tagged import TaggedArray
@@ -69,11 +70,14 @@ def checked_quality(quality: Any) -> int:
     return arguments.integer("quality", quality, 1, 100)
 
 
-def _through_jpeg(image: PIL.Image.Image, quality: int) -> PIL.Image.Image:
+def _through_jpeg(image: PIL.Image.Image, quality: int) -> Pixels:
     file, mode = io.BytesIO(), image.mode
     image.save(file, "JPEG", quality=quality)
-    # Straight to the decoder: what `open` would parse is known. JPEG holds CMYK inverted.
-    return PIL.Image.frombytes(mode, image.size, file.getvalue(), "jpeg", "CMYK;I" if mode == "CMYK" else mode, "")
+    if mode != "CMYK" and (pixels := decoded_jpeg(file.getvalue())):
+        return pixels
+    # Straight to Pillow's decoder: what `open` would parse is known. JPEG holds CMYK inverted.
+    stored = "CMYK;I" if mode == "CMYK" else mode
+    return open_pillow(PIL.Image.frombytes(mode, image.size, file.getvalue(), "jpeg", stored, ""))
 
 
 @adjust_input
@@ -92,7 +96,7 @@ def jpeg(image: Any, quality: int) -> Any:
     return recoded(image, mode, "JPEG", lambda picture: _through_jpeg(picture, quality))
 
 
-def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Any]) -> TaggedArray:
+def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Pixels]) -> TaggedArray:
     """Each image of levels, put through `recode` as a PIL image of `mode`."""
     pixels, container = image.pixels, image.container
     if 0 in image.shape:
@@ -108,8 +112,4 @@ def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Ima
         for each in batch.reshape(-1, *batch.shape[-3:]):
             each[...] = recoded(tag(each), mode, codec, recode)
         return TaggedArray(open_array(batch, None), container)
-    picture = recode(deliver(pixels, PillowContainer(mode)))
-    if container.mode is None:
-        return TaggedArray(open_pillow(picture), container)
-    picture.info = container.info()
-    return tag(picture)
+    return TaggedArray(recode(deliver(pixels, PillowContainer(mode))), container)

@@ -19,6 +19,8 @@ from .values import multiplied
 
 LARGEST_KERNEL = 255
 """Of the median and of the filters that are not separable."""
+MOST_LIGHTNESS = 1e6
+"""With more, sharpened levels might not fit an int32."""
 _RING = [offset for offset in itertools.product((-1, 0, 1), repeat=2) if any(offset)]
 
 
@@ -143,13 +145,17 @@ def motion_blur(
 
 def laplacian_sharpen(image: TaggedArray, alpha: float, lightness: float) -> TaggedArray:
     """`alpha` of the way from the image to its 3 x 3 Laplacian plus `lightness` times the image."""
+    alpha, lightness = (
+        arguments.number("alpha", alpha, 0, 1),
+        arguments.number("lightness", lightness, 0, MOST_LIGHTNESS),
+    )
     weights = [-alpha] * 8 + [1 - alpha + alpha * (8 + lightness)]
     return blended("sharpening", image, convolved, 1, [*_RING, (0, 0)], weights)
 
 
 def unsharp_mask(image: TaggedArray, alpha: float, kernel_size: int, sigma: float) -> TaggedArray:
     """The image plus `alpha` times its difference from a Gaussian blur."""
-    half = gaussian_weights(kernel_size, sigma)
+    alpha, half = arguments.number("alpha", alpha, 0, 1), gaussian_weights(kernel_size, sigma)
     radius, gain = len(half) - 1, -alpha / (2 * math.fsum(half) - 1) ** 2
     square = itertools.product(range(-radius, radius + 1), repeat=2)
     offsets = sorted(square, key=lambda offset: sorted(map(abs, offset)))  # the centre first, equal weights together

@@ -11,8 +11,9 @@ from . import Number, convert, formula, where
 TO_LAB, FROM_LAB, TO_YCRCB, FROM_YCRCB = range(4)
 LINEAR_WHITE, LINEAR_STEPS = 2040, 4096
 """Linear light counts up to the first on the way to Lab, and stays below the second on the way back."""
-CUBE_ROOTS, LIGHTNESSES, GAMMAS = 256, 256 + 2048, 512 + 2048
-"""Where the tables begin, in int32. The first gives each level's linear light. The last is of bytes."""
+ROOT_COUNT = 2048
+LUMINANCES, LUMINANCE_ROOTS, CUBE_ROOTS, GAMMAS = 256, 512, 768, 768 + ROOT_COUNT
+"""Where the tables begin, in uint16. The first gives each level's linear light. The last is of bytes."""
 
 
 @formula
@@ -43,9 +44,8 @@ def linear_step(total: Number) -> Number:
 
 
 @formula
-def linear_of_lab(lightness: Number, a: Number, b: Number) -> tuple[Number, Number, Number]:
-    """`lightness` is from its table: Y in the low 16 bits, and its cube root above."""
-    y, root = lightness & 0xFFFF, lightness >> 16
+def linear_of_lab(y: Number, root: Number, a: Number, b: Number) -> tuple[Number, Number, Number]:
+    """The luminance and its cube root are from the tables of L, in 16384ths."""
     x = cubed(root + (268435 * a + 128 >> 13) - 4194)  # (a - 128) / 500, in 16384ths
     z = cubed(root - (41943 * b + 16 >> 9) + 10484)  # (b - 128) / 200
     red, green = linear_step(12615 * x - 6296 * y - 2223 * z), linear_step(7684 * y - 3773 * x + 185 * z)

@@ -11,6 +11,7 @@ from ..cpu.threads import run_rows
 from ..cpu.transfers import lower_read, moves, strides_of
 from ..primitives.primitive import Primitive, Region, Stages, lowers
 from .image_file import watch
+from .jpeg_header import jpeg_header
 from .jpeg_planes import Planes, decoded_planes, shrunk
 from .lazy_image import LazyImage
 
@@ -104,6 +105,15 @@ def _in_colour(planes: Planes, region: Region, channels: int) -> np.ndarray:
     lower_read(planes.lower(region, stages), region, stages)
     run_rows(stage.job(stages[::-1]), height, array.size, (planes, array))
     return array
+
+
+def decoded_jpeg(data: bytes) -> Memory | None:
+    """All of a grey or RGB file. None where our decoder leaves it to Pillow."""
+    if (header := jpeg_header(data)) is None:
+        return None
+    whole = 0, 0, header.height, header.width
+    planes = decoded_planes(data, header, whole, 1, header.components)
+    return planes and _memory_of(_in_colour(planes, whole, header.components), planes.luma)
 
 
 @lowers(Encoded)

@@ -49,7 +49,7 @@ def _median(self: Median, region: Region, chain: Chain) -> None:
 
 @lowers(ConvertColours)
 def _convert_colours(self: ConvertColours, region: Region, chain: Chain) -> None:
-    fields = self.kind, added(chain, lab_tables())
+    fields = self.kind, added(chain, lab_tables(True))
     chain.set_core(colour_spaces.convert_colours[0], colour_spaces.ConvertColours, *fields, fuses=False)
 
 

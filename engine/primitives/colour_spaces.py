@@ -4,10 +4,12 @@ import functools
 from typing import Any
 
 import numpy as np
+import torch
 
-from ...core.arithmetic.colour_spaces import CUBE_ROOTS, FROM_LAB, LIGHTNESSES, LINEAR_STEPS, LINEAR_WHITE, TO_LAB
+from ...core.arithmetic.colour_spaces import FROM_LAB, LINEAR_STEPS, LINEAR_WHITE, ROOT_COUNT, TO_LAB
 from ...core.pixels import Constants, Pixels
 from ...cpu_kernels.colour_spaces import convert_ycrcb, from_lab, to_lab
+from ...cpu_kernels.lookups import laid_out
 from .primitive import Primitive, lowers_pointwise
 
 _DARK = 216 / 24389
@@ -26,23 +28,26 @@ class ConvertColours(Primitive):
 
 
 @functools.cache  # never evicted, as programs hold only the address
-def lab_tables() -> Constants:
+def lab_tables(on_gpu: bool) -> Constants:
     """The curves of sRGB and Lab, laid out as `core.arithmetic.colour_spaces` says."""
     level = np.arange(256) / 255
     linear = np.rint(LINEAR_WHITE * np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4))
-    light = np.arange(LIGHTNESSES - CUBE_ROOTS) / LINEAR_WHITE
+    light = np.arange(ROOT_COUNT) / LINEAR_WHITE
     roots = np.rint(32768 * np.where(light < _DARK, light * 841 / 108 + 4 / 29, np.cbrt(light)))
     roots[[49, 628]] = 9454, 22126  # all but ties, which OpenCV's float32 rounds the other way
     root = (100 * level + 16) / 116
     luminance = np.where(root**3 < _DARK, (root - 4 / 29) * 108 / 841, root**3)
-    lightnesses = np.rint(16384 * luminance) + 65536 * np.rint(16384 * root)
     light = np.arange(LINEAR_STEPS) / LINEAR_STEPS
     gammas = np.rint(255 * np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055))
-    words = np.concatenate([linear, roots, lightnesses]).astype(np.int32)
-    return Constants(np.concatenate([words, gammas.astype(np.uint8).view(np.int32)]))
+    words = linear, np.rint(16384 * luminance), np.rint(16384 * root), roots
+    tables = *(each.astype(np.uint16) for each in words), gammas.astype(np.uint8)
+    content = np.concatenate([each.view(np.uint8) if on_gpu else laid_out(each) for each in tables])
+    aligned = torch.empty(len(content), dtype=torch.uint8, device="cpu").numpy()  # at a cache line, unlike NumPy's
+    aligned[:] = content
+    return Constants(aligned)
 
 
 @lowers_pointwise(ConvertColours)
 def _convert_colours(self: ConvertColours) -> tuple[Any, ...]:
     kernel = {TO_LAB: to_lab, FROM_LAB: from_lab}.get(self.kind, convert_ycrcb)
-    return kernel[()], self.kind, lab_tables().address
+    return kernel[()], self.kind, lab_tables(False).address

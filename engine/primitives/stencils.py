@@ -41,7 +41,8 @@ class Blur(Primitive):
 class Convolve(Primitive):
     """A weighted sum of neighbours within `radius`, with mirrored borders, on uint8, float32 or float64.
 
-    `offsets` has how far down and across each tap lies. Levels are rounded and clamped.
+    `offsets` has how far down and across each tap lies. Levels are rounded and clamped, and their weighted sum
+    must fit an int32.
     """
 
     __slots__ = ("offsets", "radius", "weights")
@@ -168,9 +169,9 @@ def _blur(self: Blur, region: Region, stages: Stages) -> Region:
 
 @lowers(Convolve)
 def _convolve(self: Convolve, region: Region, stages: Stages) -> Region:
-    dtype, real, levels = self.dtype, real_dtype(self.dtype), self.dtype is UINT8
+    dtype, total = self.dtype, UINT16 if self.dtype is UINT8 else self.dtype
     read, fields = _bordered(self, region, self.radius, self.radius, REFLECT)
-    sums = "uint16" if levels else real.name, real.name, 4 * REGISTER // real.itemsize, int(levels)
+    sums = total.name, real_dtype(dtype).name, 4 * REGISTER // total.itemsize
     pack = convolve[dtype.name, REGISTER // dtype.itemsize, *sums]
     stages.append(pack(*fields, len(self.weights.values), self.offsets.address, self.weights.address))
     return read
