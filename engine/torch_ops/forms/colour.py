@@ -102,19 +102,33 @@ def _bits(self: Bits, images: Tensor) -> Tensor:
     return with_others_kept(changed.to(images.dtype), images)
 
 
-def _hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
-    """Hues are in sixths of the circle. Each channel falls from the highest sample to the lowest, and rises again."""
+def _marks_of_highest(images: Tensor) -> Tensor:
+    """1 in the first channel of each pixel that has its highest sample, and 0 in the other two."""
     red, green, blue = images.split(1, 1)
-    reddish, greenish = (red >= green) & (red >= blue), green >= blue
-    high = red.where(reddish, green.where(greenish, blue))
-    spread = high - red.where((red <= green) & (red <= blue), blue.where(greenish, green))
-    divisor = spread.masked_fill(spread == 0, 1)
-    rise = (green - blue).where(reddish, (blue - red).where(greenish, red - green))
-    hue = rise / divisor + torch.where(reddish, 0, torch.where(greenish, 2, 4)) + 6 * turn
-    # How far each channel's own hue is, less the sixth in which that channel is the highest.
-    fall = ((hue + constant([3, 1, 5], images).view(3, 1, 1)).remainder(6) - 3).abs().sub(1).clamp(0, 1)
-    turned = torch.addcmul(high, spread, fall, value=-1)
-    return turned * (colour.TO_LEVELS * colour.TO_UNIT) if white > 1 else turned.clamp(0, 1).where(fall > 0, high)
+    reddish = (red >= green.maximum(blue)).to(images.dtype)
+    greenish = (green >= blue).to(images.dtype) * (1 - reddish)
+    return torch.cat([reddish, greenish, 1 - reddish - greenish], 1)
+
+
+def _hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
+    """Hues are in sixths of the circle. Each channel falls from the highest sample to the lowest, and rises again.
+
+    The result is linear in the samples, piece by piece. So the pieces are found without derivatives, which is quicker.
+    """
+    highest, lowest = _marks_of_highest(images.detach()), _marks_of_highest(-images.detach())
+    marks = highest, highest - lowest, highest.roll(1, 1) - highest.roll(-1, 1)
+    high, spread, rise = ((images * each).sum(1, keepdim=True) for each in marks)
+    share = rise.detach() / (spread.detach() + 1e-30)
+    hue = share + 2 * highest[:, 1:2] + 4 * highest[:, 2:] + 6 * turn
+    away = hue - constant([0, 2, 4], images).view(3, 1, 1)  # from each channel's own hue, the short way round
+    away = away.sub((away * (1 / 6)).round(), alpha=6)
+    fall = (away.abs() - 1).clamp(0, 1)
+    slope = away.sign() * (fall * (1 - fall)).sign()
+    turned = high - spread * (fall - slope * share) - rise * slope
+    if white > 1:
+        return turned * (colour.TO_LEVELS * colour.TO_UNIT)
+    excess = (turned.detach() - turned.detach().clamp(0, 1)) * fall.sign()  # all but the highest are clipped
+    return torch.lerp(turned, turned.detach() - excess, excess.sign().abs())
 
 
 _MIXES: dict[int, Callable[[Tensor, Tensor, int], Tensor]] = {

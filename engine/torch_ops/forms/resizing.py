@@ -24,7 +24,7 @@ _TORCH_MODES = {filters.TRIANGLE: "bilinear", filters.CUBIC: "bicubic"}
 
 def _matrices(self: Resample, spans: Sequence[tuple[int, int]], size: int, target: int, images: Tensor) -> Tensor:
     """For each start and length on an axis of `size`, the kernel's weights, with a row for each of `target` outputs."""
-    rounding = filters.EXACT if self.rounding == filters.LIKE_INT16 else self.rounding
+    rounding = filters.EXACT if self.dtype is UINT8 else self.rounding
     filter = self.kind, filters.RADIUS[self.kind], self.antialias, rounding
     axes = [taps_on_host(*filter, length, target, self.step) for _, length in spans]
     taps = np.arange(max(len(axis[2]) for axis in axes))
@@ -42,6 +42,7 @@ def _resampled(self: Resample, images: Tensor, boxes: Sequence[tuple[int, int, i
     height, width, mode = self.source.height, self.source.width, _TORCH_MODES.get(self.kind)
     # A filter that overshoots is clipped between its passes, as in the kernel.
     images, clips = as_floats(images), self.dtype is UINT8 and self.kind not in (filters.TRIANGLE, filters.AREA)
+    clips = clips and self.rounding != filters.UNCLIPPED
     # torch's antialiased filters go wrong for a result of one column.
     if boxes is None and mode is not None and not self.step and not (type(self.width) is int and self.width == 1):
         if clips:
