@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Self
 
 import torch
 
@@ -81,11 +81,9 @@ class Compose(BaseCompose):
         save_applied_params: bool = False,
     ) -> None:
         Step.__init__(self)
-        body = InOrder(transforms, 1.0)
-        vars(self)["_parts"] = body, Sequential([body], p)  # in a tuple, so that torch takes them for no submodules
         self.bbox_params = checked_params("bbox_params", bbox_params, BboxParams)
         self.keypoint_params = checked_params("keypoint_params", keypoint_params, KeypointParams)
-        body.has_coordinates = bool(self.bbox_params or self.keypoint_params)
+        self._hold(transforms, p)
         self.add_targets(additional_targets)
         self.is_check_shapes = arguments.flag("is_check_shapes", is_check_shapes)
         self.strict = arguments.flag("strict", strict)
@@ -96,7 +94,17 @@ class Compose(BaseCompose):
         self.set_random_seed(seed)
         self.save_applied_params = arguments.flag("save_applied_params", save_applied_params)
 
-    _parts: tuple[InOrder, Sequential]
+    def _hold(self, transforms: Steps, p: float) -> None:
+        body = InOrder(transforms, p)
+        body.has_coordinates = bool(self.bbox_params or self.keypoint_params)
+        self._parts = body, Sequential([body], p)
+        """Its steps, and the same behind its chance."""
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._hold(self.transforms, self.p)
+        return twin
 
     @property
     def transforms(self) -> Steps:
@@ -134,11 +142,12 @@ class Compose(BaseCompose):
         return {name: dict(vars(value)) if isinstance(value, Params) else value for name, value in given.items()}
 
     def _takes_whole(self, value: Any) -> bool:
-        return isinstance(value, Mapping) and ("image" in value or "images" in value)
+        """For `Collate`, which would otherwise give it a sample's image alone."""
+        return _is_by_names(value) or any(self._rules()[:2])
 
     def _marked(self, value: Any) -> Any:
         """A dict of targets as a sample whose types say what its parts are, for showing it. Any other stays."""
-        if not self._takes_whole(value) or _has_marks(Sample((value,), None)):
+        if not _is_by_names(value) or _has_marks(Sample((value,), None)):
             return value
         return NamedSample(dict(value), self._rules(), None, None).value()
 
@@ -195,7 +204,7 @@ class Compose(BaseCompose):
             self._run_body(sample, forced, destination)
             return
         value, rules = sample.assembled(), self._rules()
-        if self._takes_whole(value) and not _has_marks(sample):
+        if _is_by_names(value) and not _has_marks(sample):
             sample.compute()
             named = NamedSample(dict(sample.assembled()), rules, sample.layout, sample.device)
             named.borrows = sample.borrows
@@ -233,6 +242,10 @@ def _one_sample(inputs: tuple[Any, ...], data: Data) -> tuple[Any, ...]:
     if inputs and data:
         raise TypeError(f"give all targets by name, as in step(image=image, mask=mask); got {list(data)} only")
     return inputs or (data,)
+
+
+def _is_by_names(value: Any) -> bool:
+    return isinstance(value, Mapping) and ("image" in value or "images" in value)
 
 
 def _has_marks(sample: Sample) -> bool:

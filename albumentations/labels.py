@@ -28,10 +28,11 @@ def label_column(field: str, data: dict[str, Any], target: str, count: int) -> A
     if field not in data:
         raise ValueError(f"label_fields names {field!r}, which the call lacks; it has {list(data)}")
     labels = data[field]
-    if not (type(labels) is list or is_sequence(labels)) or len(labels) != count:
+    # An image without objects often comes with a label all the same, which albumentations drops.
+    if not (type(labels) is list or is_sequence(labels)) or count not in (0, len(labels)):
         got = len(labels) if is_sequence(labels) else repr(labels)
         raise ValueError(f"{field} must have a label for each of the {count} {target}, got {got}")
-    return labels if _number_type(labels) else range(count)
+    return labels if count and _number_type(labels) else range(count)
 
 
 def labels_like(given: Any, column: np.ndarray) -> Any:

@@ -71,6 +71,8 @@ class Step(Transform):
         super().__init_subclass__(**kwargs)
         if "__init__" in vars(cls) and all(map(is_built_in, cls.__mro__)):
             setattr(cls, "__init__", _ignoring_unknown(cls.__init__))  # noqa: B010
+        if "InitSchema" in vars(cls):
+            warnings.warn(f"{cls.__name__}.InitSchema is ignored: check the arguments in __init__", stacklevel=2)
 
     def __call__(self, *inputs: Any, **data: Any) -> Any:
         if self._stream is not None and draws.state.generator is None:

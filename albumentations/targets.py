@@ -17,7 +17,8 @@ from ..engine.border import role_of, tagged
 from ..engine.tagged import TaggedArray
 from ..pipeline import draws
 from ..pipeline.image_choice import size_of
-from ..pipeline.sample import Sample
+from ..pipeline.sample import Sample, name_of
+from ..pipeline.steps import Runnable
 from .arguments import unsupported
 from .coordinates import KEYPOINT_COLUMNS, corner_of, filtered, params_of, table_of, tagged_table, with_table
 from .labels import label_column, labels_like
@@ -200,7 +201,14 @@ class NamedSample(Sample):
         return {name: rows if isinstance(given, np.ndarray) else torch.from_numpy(rows), **labels}
 
     def call(self, step: Callable[..., Any]) -> None:
-        call_by_names(step, self, False) if takes_names(step) else super().call(step)
+        if takes_names(step):
+            return call_by_names(step, self, False)
+        if len(self.leaves) > 1 and not isinstance(step, Runnable):
+            raise TypeError(
+                f"{name_of(step)} cannot take the targets {list(self.kinds)}; put a function in Lambda, and convert a "
+                "step of torchvision's with pixmill.accelerate"
+            )
+        return super().call(step)
 
 
 def takes_names(step: Any) -> bool:

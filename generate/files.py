@@ -15,6 +15,7 @@ def generated_files() -> dict[str, str]:
     return pages | {
         "functional/__init__.pyi": stub(pixmill.functional),
         "transforms/__init__.pyi": stub(pixmill.transforms),
+        "albumentations/__init__.pyi": stub(pixmill.albumentations, "from . import pytorch as pytorch"),
         "v1/__init__.pyi": stub(pixmill.v1),
         "v1/functional.pyi": stub(pixmill.v1.functional, "pil_modes_mapping: dict[InterpolationMode, int]"),
     }

@@ -14,11 +14,12 @@ from pixmill.functional import per_type
 from .signatures import Writer, home_of, wrapped
 
 PACKAGES = pixmill, pixmill.transforms, pixmill.functional, pixmill.rules, pixmill.testing
-V1_PACKAGES = pixmill.v1, pixmill.v1.functional
-PACKAGES += V1_PACKAGES
+DIALECTS = pixmill.v1, pixmill.v1.functional, pixmill.albumentations
+PACKAGES += DIALECTS
 _MANY = 40
 _CONVENTIONS = (
-    "Examples use `pixmill`, `T` (`pixmill.transforms`), `F` (`pixmill.functional`), `np`, `torch` and `PIL`."
+    "Examples use `pixmill`, `T` (`pixmill.transforms`), `F` (`pixmill.functional`), "
+    "`A` (`pixmill.albumentations`), `np`, `torch` and `PIL`."
 )
 _PLACEMENT = """Signatures leave out the keywords [`layout`](../layouts.md#layouts) and [`device`](../gpu.md).
 Every transform and every function of an image takes them."""
@@ -90,7 +91,7 @@ def reference_page(package: ModuleType) -> str:
             del entries[name]
         else:
             families[home_of(value).rpartition(".")[2].replace("_", " ")].append(f"[`{name}`](#{name.lower()})")
-    hidden = ("layout", "device") if package in (pixmill.transforms, pixmill.functional, *V1_PACKAGES) else ()
+    hidden = ("layout", "device") if package in (pixmill.transforms, pixmill.functional, *DIALECTS) else ()
     parts = [
         "<!-- Written by `make generate`. Change the docstrings instead. -->",
         f"# `{package.__name__}`",

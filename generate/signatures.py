@@ -4,6 +4,7 @@ import ast
 import contextlib
 import enum
 import inspect
+import re
 import sys
 import types
 import typing
@@ -16,11 +17,13 @@ _SPELT_IN_FULL = ("numpy", "torch", "PIL")
 
 
 def home_of(value: Any) -> str:
-    """The module that defines it. A class of `pixmill.v1` gives that package as its own."""
-    if value.__module__ != "pixmill.v1":
-        return value.__module__
-    inner = (module for name, module in sys.modules.items() if name.startswith("pixmill.v1."))
-    return next(m.__name__ for m in inner if m.__name__ != "pixmill.v1" and vars(m).get(value.__name__) is value)
+    """The module that defines it. A class of a dialect gives that package as its own."""
+    if (package := value.__module__) not in ("pixmill.v1", "pixmill.albumentations"):
+        return package
+    inner = (module for name, module in sys.modules.items() if name.startswith(f"{package}."))
+    homes = [m for m in inner if m.__name__ != package and vars(m).get(value.__name__) is value]
+    definition = re.compile(rf"^(class|def) {value.__name__}\b", re.MULTILINE)  # other modules may import it
+    return next(m.__name__ for m in homes if definition.search(inspect.getsource(m)))
 
 
 class Writer:
@@ -29,7 +32,7 @@ class Writer:
         """What the text so far refers to: a module and a name in it, or "" for the module itself."""
 
     def _name(self, kind: Any) -> str:
-        module = "typing" if kind is Any else kind.__module__
+        module = "typing" if kind is Any else home_of(kind)
         if module.startswith(_SPELT_IN_FULL):
             module = "torch" if getattr(torch, kind.__name__, None) is kind else module
             self.imports.add((module, ""))

@@ -107,7 +107,9 @@ def test_labels_keep_their_types():
         *outcome(dict, {name: values[:1] for name, values in labels.items()})[0]
     ]
     assert type(result["ints"][0]) is int
-    assert crop(image=picture(), bboxes=[], **{name: [] for name in labels})["bboxes"] == []
+    for given in (labels, {name: [] for name in labels}):
+        result = crop(image=picture(), bboxes=[], **given)
+        assert [len(result[name]) for name in ("bboxes", *labels)] == [0] * 6
 
 
 SEVERAL = [picture(seed=seed) for seed in range(3)]
@@ -332,6 +334,7 @@ GIVEN = {"image": GREY[0], "labels": [1]}
         (ValueError, "'labels', which the call lacks", lambda: BOXES(image=GREY[0], bboxes=[[1, 2, 3, 4]])),
         (ValueError, "keypoint must lie within", lambda: BOXES(**GIVEN, keypoints=[[52, 0]])),
         (ValueError, "strict.*'msak'", lambda: A.Compose([A.NoOp()], strict=True)(image=GREY[0], msak=GREY[0])),
+        (TypeError, "flipud cannot take.*Lambda", lambda: A.Compose([np.flipud])(image=GREY[0], mask=GREY[0])),
         (ValueError, "format must be one of", lambda: A.BboxParams("xyxy")),
         (ValueError, "additional target 'depth'", lambda: A.Compose([], additional_targets={"depth": "map"})),
         (ValueError, "border_mode", lambda: A.Pad(border_mode=7)),
