@@ -12,6 +12,7 @@ from .agreement import measure_agreement
 from .batches import measure_batches
 from .comparison import compare
 from .decoding import measure_decoding, measure_drafts
+from .detection import measure_detection
 from .dialect import measure_dialect
 from .distance import measure_distance
 from .export import measure_export
@@ -36,6 +37,7 @@ ROWS = [
     "batches",
     "programs",
     "functions",
+    "detection",
     "dialect",
     "scaling",
     "startup",
@@ -88,6 +90,8 @@ def main() -> None:
         verdicts += measure_programs(photos, peers, arguments.passes)
     if "functions" in rows:
         verdicts += measure_functions(photos, peers, arguments.passes)
+    if "detection" in rows:
+        verdicts += measure_detection(paths, peers, arguments.passes)
     if "dialect" in rows:
         verdicts += measure_dialect(photos, peers, arguments.passes)
     if "scaling" in rows:

@@ -52,9 +52,8 @@ class FromDataset:
     """Holds a dataset for a step, whose attributes are otherwise printed, and compared on every call."""
 
     def __init__(self, dataset: Any) -> None:
-        if isinstance(dataset, (str, bytes, dict)) or not all(
-            hasattr(type(dataset), name) for name in ("__getitem__", "__len__")
-        ):
+        has_items = all(hasattr(type(dataset), name) for name in ("__getitem__", "__len__"))
+        if not has_items or isinstance(dataset, (str, bytes, dict)) or getattr(dataset, "ndim", 1) == 0:
             raise TypeError(f"dataset must be None, or have a length and a sample at each index; got {dataset!r:.60}")
         self.dataset = dataset
 

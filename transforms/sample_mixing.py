@@ -115,7 +115,7 @@ class _MixSamples(RandomlyApplied):
             sample.become(parts.assembled(self._mixed(parts, sizes, params)))
 
     def _indices(self, params: Params) -> list[int]:
-        if len(params["others"]) != self._other_samples:
+        if not arguments.is_sequence(params["others"]) or len(params["others"]) != self._other_samples:
             raise ValueError(f"others must hold {self._other_samples} indices, got {params['others']!r}")
         return [integer("the index of another sample", index, 0, len(self._source()) - 1) for index in params["others"]]
 
@@ -149,6 +149,8 @@ class _MixSamples(RandomlyApplied):
         for path, kind in parts.kinds.items():
             if type(part := parts.columns[path][index]) in TAGGED:
                 part = part._resized(*size, *(how if kind is PICTURE else ("nearest-exact", False)))
+                if kind is BOXES:  # one that reaches outside its image must not cover a neighbour
+                    part = part._window(0, 0, *size)
                 is_raster = isinstance(part, TaggedArray)
                 parts.columns[path][index] = part if is_raster else part._window(-corner[0], -corner[1], *canvas)
 
@@ -204,7 +206,7 @@ class Mosaic(_MixSamples):
 
     def _mixed(self, parts: SampleParts, sizes: list[Size], params: Params) -> dict[Path, Any]:
         (height, width), corners = self.size, []
-        y, x = (integer("center", at, 0, side) for at, side in zip(params["center"], self.size, strict=True))
+        y, x = map(round, arguments.number_pair("center", params["center"], 0, max(self.size)))
         for index, size in enumerate(sizes):
             below, right = divmod((integer("quarter", params["quarter"], 0, 3) + index) % 4, 2)
             rows, columns = _fitted(size, (height / 2, width / 2))

@@ -120,8 +120,8 @@ class _Sanitize(WithLabels):
 class SanitizeBoundingBoxes(_Sanitize):
     """Drop boxes that are too small or leave the canvas, with their labels and their instance masks.
 
-    `labels_getter` is "default" (a key such as "labels"), None, or a function from the sample to one or several arrays
-    or lists.
+    `labels_getter` is "default" (a key such as "labels"), a list of keys, None, or a function from the sample to one or
+    several arrays or lists.
 
     >>> boxes = pixmill.Boxes([[0, 0, 4, 4], [3, 3, 3, 9]], "XYXY", (10, 10))
     >>> T.SanitizeBoundingBoxes()({"boxes": boxes, "labels": torch.tensor([7, 8])})["labels"]

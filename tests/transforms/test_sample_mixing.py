@@ -124,6 +124,12 @@ def test_keypoints_move_with_their_boxes():
     torch.testing.assert_close(target["keypoints"][:, 0], (boxes[:, :2] + boxes[:, 2:]) / 2)
 
 
+def test_a_box_stays_on_its_own_image():
+    sample = noise(3, 10, 10), pixmill.Boxes([[-5.0, -5, 20, 20]], "XYXY", (10, 10))
+    boxes = T.Mosaic(20, [sample], center_range=(0.5, 0.5))(sample)[1].data.tolist()
+    assert sorted(boxes) == [[x, y, x + 10, y + 10] for x in (0, 10) for y in (0, 10)]
+
+
 def test_a_mosaic_drops_what_falls_off_and_fills_masks_only_by_type():
     step = T.Mosaic(80, [scene(1)], center_range=(0, 0), fill=114)
     image, target = step(*scene(1))
@@ -330,3 +336,13 @@ def test_preview_and_explain_repeat_the_sample_for_want_of_a_batch():
     pipeline = T.Compose([T.Mosaic(40), T.CenterCrop(20)])
     assert pixmill.preview(pipeline, *scene(0), draws=1, size=20).mode == "RGB"
     assert pixmill.explain(pipeline, scene(0)[0]).kernel_calls == 1
+
+
+def test_sanitizing_by_keys_keeps_the_extras_in_step_without_a_cut():
+    sanitize = T.SanitizeBoundingBoxes(labels_getter=["labels", "names", "area", "iscrowd", "keypoints"])
+    pipeline = T.Compose([STEPS["Mosaic"](DATASET), T.RandomCrop(30), sanitize])
+    for seed in range(6):
+        assert_in_step(*seeded(seed, pipeline, *scene(2))[0])
+    assert [name for name, _ in pixmill.explain(pipeline, scene(2)).cuts] == ["Mosaic"]
+    with pytest.raises(ValueError, match="needs a dict with those keys"):
+        sanitize(scene(2)[0], {"boxes": scene(2)[1]["boxes"]})
