@@ -17,7 +17,7 @@ from .report import print_header, print_row
 from .timing import Contestant, seconds_per_image
 
 CHANNELS, HEIGHT, WIDTH = 3, 1080, 1920
-MOST_COPIES, LEAST_SPEEDUP = 2, 10
+MOST_COPIES, LEAST_SPEEDUP = 1.5, 10
 CALLS, PASSES = 3, 25
 
 

@@ -1,23 +1,20 @@
 """The stages that trade channels for pixels: one pixel of a *deep* image is a square block of a *wide* one."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic import where
 from ..core.arithmetic.blocks import deep_channel
+from .block_groups import PLACES_SIZE, Groups
 from .stage import Stage, image_name, in_place_stage, job_at, pull, source_of, stage
 from .strided import Strides, row_of
-from .target import REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import NO_BYTE, load_four, load_three, rearranged_by_sixteen, store_three, stream_three
-from .toolchain.operations import Value, operation
+from .toolchain.instructions import WINDOW, load_four, load_three, store_three, stream_three
 from .toolchain.pointers import (
     STREAM_ALIGNMENT,
     Pointer,
     address_of,
-    advance,
+    call_address,
     load,
     on_stack,
     pointer,
@@ -25,15 +22,11 @@ from .toolchain.pointers import (
     store,
     stream,
 )
-from .toolchain.records import STATE, STATIC, Bytes
-from .toolchain.vectors import Vector, every, interleave, join, part, view
+from .toolchain.records import STATE, STATIC
+from .toolchain.vectors import Vector, every, interleave, join
 
 LARGEST_TUNED = 4
-PIECE = 16
-"""The bytes that one shuffle chooses from."""
-_PIECES = REGISTER // PIECE
-_AHEAD = 1024
-_SOURCES_SIZE = 8 * LARGEST_TUNED
+_AHEAD, _LINE = 1024, 64
 
 
 class Blocks(Stage):
@@ -63,70 +56,63 @@ class BlocksOfMemory(Blocks):
     deep: Strides
     wide: Strides
     exceeds_cache: int
-    group: int
-    """If not 0, the channels are last, and this many deep pixels move at once by `picks`."""
-    picks: Bytes
-
-
-def piece_picks(deep_byte_of: np.ndarray, to_space: bool) -> np.ndarray:
-    """For each piece of a group of the result, and each piece of the source: the bytes to take, in a register.
-
-    `deep_byte_of[row]` has the place among the group's deep bytes of each of its wide ones in that row of the block.
-    """
-    block, run = deep_byte_of.shape
-    picks = np.full((block, block, PIECE), NO_BYTE, np.uint8)
-    for piece in range(block):
-        start = min(PIECE * piece, deep_byte_of.size - PIECE)
-        for row, wide_byte in np.ndindex(block, run):
-            deep_byte = deep_byte_of[row, wide_byte] - start
-            if 0 <= deep_byte < PIECE and to_space:
-                picks[row, piece, wide_byte] = deep_byte
-            elif 0 <= deep_byte < PIECE:
-                picks[piece, row, deep_byte] = wide_byte
-    return np.tile(picks, _PIECES)
+    shuffle_groups: int
+    """The address of that kernel, if the channels are last and it can move them."""
+    groups: Groups
 
 
 @inline
-def _put(self: Blocks, line: Pointer, x: int, samples: Vector) -> None:
-    if self.streams:
+def _put(streams: int, line: Pointer, x: int, samples: Vector) -> None:
+    if streams:
         stream(line, x, samples)
     else:
         store(line, x, samples)
 
 
 @inline
+def _ask_for(block: int, x: int, lines: Pointer, step: int) -> None:
+    """Prefetch at `x` in `block` lines that are `step` items apart. A store that misses waits as a load does."""
+    prefetch(lines, x)
+    prefetch(lines, step + x)
+    if block > 2:
+        prefetch(lines, 2 * step + x)
+    if block > 3:
+        prefetch(lines, 3 * step + x)
+
+
+@inline
 def _weave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
     """`block` planar lines, `step` items apart, into one."""
     block, width, last = self.block, self.deep_width, self.deep_width - self.lanes
+    streams, line = self.streams, _LINE // self.bytes_per_item
     for start in range(0, width, self.lanes):
         x = min(start, last)
+        if start % line == 0:
+            _ask_for(block, x + ahead, deep, step)
+            if not streams:
+                _ask_for(block, block * x + _AHEAD // self.bytes_per_item, wide, line)
         a, b = load(deep, x, self.lanes), load(deep, step + x, self.lanes)
-        prefetch(deep, x + ahead)
-        prefetch(deep, step + x + ahead)
-        for i in range(0 if self.streams else block):  # a store that misses the cache waits as a load does
-            prefetch(wide, block * x + i * self.lanes + _AHEAD // self.bytes_per_item, 1)
         if block == 2:
-            _put(self, wide, 2 * x, interleave(a, b))
+            _put(streams, wide, 2 * x, interleave(a, b))
             continue
         c = load(deep, 2 * step + x, self.lanes)
-        prefetch(deep, 2 * step + x + ahead)
-        if block == 3 and self.streams:
+        if block == 3 and streams:
             stream_three(wide, 3 * x, a, b, c)
         elif block == 3:
             store_three(wide, 3 * x, a, b, c)
         else:
-            prefetch(deep, 3 * step + x + ahead)
-            _put(self, wide, 4 * x, interleave(a, b, c, load(deep, 3 * step + x, self.lanes)))
+            _put(streams, wide, 4 * x, interleave(a, b, c, load(deep, 3 * step + x, self.lanes)))
 
 
 @inline
 def _unweave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
     block, width, last = self.block, self.deep_width, self.deep_width - self.lanes
+    line = _LINE // self.bytes_per_item
     for start in range(0, width, self.lanes):
         x = min(start, last)
-        for i in range(block):
-            prefetch(wide, block * x + i * self.lanes + ahead)
-            prefetch(deep, i * step + x + _AHEAD // self.bytes_per_item, 1)
+        if start % line == 0:
+            _ask_for(block, block * x + ahead, wide, line)
+            _ask_for(block, x + _AHEAD // self.bytes_per_item, deep, step)
         if block == 2:
             both = join(load(wide, 2 * x, self.lanes), load(wide, 2 * x + self.lanes, self.lanes))
             a, b = every(both, 0, 2), every(both, 1, 2)
@@ -191,72 +177,34 @@ def rearrange_blocks(self: BlocksOfStrips, y: int, count: int) -> int:
     return self.strip
 
 
-@operation
-def _load_pieces(start: Value, step: Value) -> Value:
-    places = itertools.accumulate([step] * (_PIECES - 1), advance, initial=start)
-    return join(*(load(place, 0, PIECE) for place in places))
-
-
-@operation
-def _store_pieces(start: Value, step: Value, pieces: Value) -> None:
-    """In order, since each may overrun into the next."""
-    for index, place in enumerate(itertools.accumulate([step] * (_PIECES - 1), advance, initial=start)):
-        store(place, 0, part(pieces, index, _PIECES))
-
-
-@inline
-def _with_picked(result: Vector, source: Pointer, step: int, picks: Vector) -> Vector:
-    return where(view(picks, np.int8) < 0, result, rearranged_by_sixteen(_load_pieces(source, step), picks))
-
-
-@inline
-def _gather_pieces(self: BlocksOfMemory, index: int, sources: Pointer, result: int, groups: int) -> None:
-    """Piece `index` of each group of the result, from a piece of the group at each of `sources`."""
-    block, wide_step = self.block, self.group * self.block * self.wide.pixel_stride
-    step, result_step = (block * wide_step, wide_step) if self.to_space else (wide_step, block * wide_step)
-    table, out = self.picks + index * block * REGISTER, pointer(result, np.uint8)
-    first, second = pointer(sources[0], np.uint8), pointer(sources[1], np.uint8)
-    third, fourth = pointer(sources[min(2, block - 1)], np.uint8), pointer(sources[block - 1], np.uint8)
-    a, b = load(table, 0, REGISTER), load(table, REGISTER, REGISTER)
-    c, d = load(table, min(2, block - 1) * REGISTER, REGISTER), load(table, (block - 1) * REGISTER, REGISTER)
-    for group in range(0, groups, _PIECES):
-        at = group * step
-        prefetch(out, group * result_step + _AHEAD)
-        prefetch(first, at + _AHEAD)
-        pieces = _with_picked(rearranged_by_sixteen(_load_pieces(first + at, step), a), second + at, step, b)
-        if block > 2:
-            pieces = _with_picked(pieces, third + at, step, c)
-        if block > 3:
-            pieces = _with_picked(pieces, fourth + at, step, d)
-        _store_pieces(out + group * result_step, result_step, pieces)
-
-
 @inline
 def _move_groups(self: BlocksOfMemory, y: int) -> int:
-    """As many deep pixels of a row of the result as whole registers reach. Gives their number."""
-    block, run = self.block, self.block * self.wide.pixel_stride
-    groups = max((self.deep_width * run - PIECE) // (self.group * run) + 1, 0) // _PIECES * _PIECES
-    sources, last = on_stack(np.int64, _SOURCES_SIZE), self.group * run * block - PIECE
-    deep = row_of(self.deep, self.job, y // block if self.to_space else y)
+    """Of that row of the deep image, as many pixels as whole pieces reach. Gives their number."""
+    block, size = self.block, self.groups.size * self.deep.pixel_stride
+    places, pieces = on_stack(np.int64, PLACES_SIZE), (size - 1) // WINDOW + 1
+    deep, wide = (places, places + pieces) if self.to_space else (places + block, places)
+    for i in range(pieces):
+        deep[i] = row_of(self.deep, self.job, y) + min(i * WINDOW, size - WINDOW)
     for i in range(block):
-        sources[i] = deep + min(i * PIECE, last) if self.to_space else row_of(self.wide, self.job, y * block + i)
-    for i in range(1 if self.to_space else (last - 1) // PIECE + 2):
-        index = y % block if self.to_space else i
-        result = row_of(self.wide, self.job, y) if self.to_space else deep + min(i * PIECE, last)
-        _gather_pieces(self, index, sources, result, groups)
-    return groups * self.group
+        wide[i] = row_of(self.wide, self.job, y * block + i)
+    return int(call_address(self.shuffle_groups, self.groups, places, self.deep_width))
 
 
 @inline
 def _move_interleaved(self: BlocksOfMemory, y: int) -> None:
-    """A row of the result."""
-    deep, wide, block, rows = self.deep, self.wide, self.block, 1 if self.to_space else self.block
-    done = _move_groups(self, y) if self.group else 0
-    for wide_y in range(y * rows, (y + 1) * rows):
+    """A row of the result. Unless a later stage needs the rows in turn, a block's first wide row brings the rest."""
+    deep, wide, block, done = self.deep, self.wide, self.block, 0
+    top, rows = (y, 1) if self.to_space else (y * block, block)
+    if self.shuffle_groups and job_at(self.job).last == address_of(self):
+        if top % block:
+            return
+        rows, done = block, _move_groups(self, top // block)
+    for wide_y in range(top, top + rows if done < self.deep_width else top):
         deep_row, wide_row = row_of(deep, self.job, wide_y // block), row_of(wide, self.job, wide_y)
+        row = wide_y % block
         for column in range(block):
             for c in range(self.wide_channels):
-                deep_sample = deep_row + _channel(self, c, wide_y % block, column) * self.bytes_per_item
+                deep_sample = deep_row + _channel(self, c, row, column) * self.bytes_per_item
                 wide_sample = wide_row + column * wide.pixel_stride + c * self.bytes_per_item
                 _move_samples(self, deep_sample, deep.pixel_stride, wide_sample, block * wide.pixel_stride, done)
 

@@ -8,8 +8,9 @@ import numpy as np
 from ...core.arithmetic.blocks import deep_channel
 from ...core.arithmetic.borders import CONSTANT
 from ...core.pixels import Constants, Memory, Pixels, dense_size
-from ...cpu_kernels import blocks
+from ...cpu_kernels import block_groups, blocks
 from ...cpu_kernels.target import REGISTER, last_cache_size
+from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..cpu.transfers import moves, strides_of, zeros
 from .primitive import Primitive, Region, Stages, lowers
 
@@ -77,11 +78,13 @@ def _blocks(self: Blocks, region: Region, stages: Stages) -> Region:
 
 @functools.cache  # never evicted, as programs hold only the address
 def _grouped(to_space: bool, block: int, channel_step: int, place_step: int, channels: int, size: int) -> Any:
-    """How many deep pixels with their channels last move at once, and the picks that move them."""
-    group = blocks.PIECE // (block * channels * size)
-    row, pixel, column, channel, byte = np.indices((block, group, block, channels, size))
+    """For pixels with their channels last: the address of the kernel that shuffles them, and its `Groups`."""
+    run = block * channels * size
+    row, pixel, column, channel, byte = np.indices((block, WINDOW // run, block, channels, size))
     sample = pixel * block * block * channels + deep_channel(channel, row, column, block, channel_step, place_step)
-    return group, Constants(blocks.piece_picks((sample * size + byte).reshape(block, -1), to_space))
+    picks = block_groups.piece_picks((sample * size + byte).reshape(block, -1), to_space)
+    strides = (block * run, run) if to_space else (run, block * run)
+    return block_groups.shuffle_groups.address(picks.shape[1], len(picks)), Constants(picks), WINDOW // run, *strides
 
 
 def _is_planar(memory: Memory) -> bool:
@@ -95,18 +98,18 @@ def _has_channels_last(memory: Memory) -> bool:
 
 def lower_blocks_directly(self: Blocks, region: Region, out: Memory) -> tuple[bytes, Region] | None:
     """As `lower_directly`."""
-    source, size, group, picks = self.source.exposed(Memory), self.dtype.itemsize, 0, 0
+    source, size, groups = self.source.exposed(Memory), self.dtype.itemsize, [0] * 5
     if type(source) is not Memory or cuts_blocks(self, region):
         return None
     if not (_is_planar(source) and _is_planar(out)):
         if not (_has_channels_last(source) and _has_channels_last(out)):
             return None
-        if self.block <= blocks.LARGEST_TUNED and self.block * self.wide_channels * size <= blocks.PIECE:
-            group, table = _grouped(*_fields(self, size))
-            picks = table.address
+        if self.block <= block_groups.MOST_PIECES and self.block * self.wide_channels * size <= WINDOW:
+            kernel, picks, *sizes = _grouped(*_fields(self, size))
+            groups = [kernel, picks.address, *sizes]
     read = source_region(self, region)
     given, made = strides_of(source, *read[:2]), strides_of(out)
     exceeds_cache = 2 * dense_size(out) > last_cache_size()
     deep, wide = (given, made) if self.to_space else (made, given)
-    fields = *_fields(self, min(region[3], read[3])), *deep, *wide, exceeds_cache, group, picks
+    fields = *_fields(self, min(region[3], read[3])), *deep, *wide, exceeds_cache, *groups
     return blocks.move_blocks[_statics(self)](self.channels, *region[2:], *fields), read
