@@ -157,7 +157,7 @@ class BasicTransform(Step):
             if method and not (name in ("images", "masks") and not len(kwargs[name]))
         }
 
-    def apply(self, img: Any, *args: Any, **params: Any) -> Any:
+    def apply(self, img: Any, *args: Any, **params: Any) -> Any:  # type: ignore[override]
         """Transform one image."""
         if callable(img):  # a model that holds this step is calling `torch.nn.Module.apply`
             return super().apply(img)

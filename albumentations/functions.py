@@ -58,7 +58,7 @@ class Lambda(NoOp):
     def get_params_dependent_on_data(self, params: Params, data: dict[str, Any]) -> Params:
         return params
 
-    def apply(self, img: Any, *args: Any, **params: Any) -> Any:
+    def apply(self, img: Any, *args: Any, **params: Any) -> Any:  # type: ignore[override]
         return super().apply(img) if callable(img) else self._called("image", img, params)
 
     def apply_to_mask(self, mask: Any, *args: Any, **params: Any) -> Any:

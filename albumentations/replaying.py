@@ -19,7 +19,7 @@ from .targets import Data, NamedSample
 
 def _described(step: Any, drawn: dict[int, Params]) -> Data:
     """A step as albumentations describes it: its arguments, whether it has run, and with which params."""
-    node = {"__class_fullname__": step_name(step), "params": drawn.get(id(step)), "applied": id(step) in drawn}
+    node: Data = {"__class_fullname__": step_name(step), "params": drawn.get(id(step)), "applied": id(step) in drawn}
     if hasattr(step, "transforms"):
         node["transforms"] = inner = [_described(each, drawn) for each in step.transforms]
         return node | {"applied": any(each["applied"] for each in inner)}

@@ -90,7 +90,8 @@ def converted_albumentations(step: Any) -> Any:
         is_plain = type(step).__module__ == A.__name__ and is_called_as_usual(step)
         if not is_plain or all(new is old for new, old in zip(inner, step.transforms, strict=True)):
             return step
-        twin = type(step)(**step._arguments_of(step) | {"transforms": inner})
+        given: dict[str, Any] = {**step._arguments_of(step), "transforms": inner}
+        twin = type(step)(**given)
         twin.add_targets(step._additional_targets)
         return twin
     if not _their_names(step) or not sys.modules[_PACKAGE].__version__.startswith("2.0."):

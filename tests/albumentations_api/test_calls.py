@@ -5,12 +5,12 @@ import inspect
 import pickle
 import random
 
+import albumentations as theirs
 import numpy as np
 import PIL.Image
 import pytest
 import torch
 
-import albumentations as theirs
 from pixmill import albumentations as A
 from support import run_python
 from support.albumentations_oracle import (

@@ -3,12 +3,12 @@
 import math
 from types import SimpleNamespace
 
+import albumentations as theirs
 import cv2
 import numpy as np
 import pytest
 from albumentations.augmentations.blur.functional import create_motion_kernel
 
-import albumentations as theirs
 from pixmill import albumentations as A
 from pixmill import functional as F
 from support.albumentations_oracle import assert_is_traced, assert_same_draws, assert_same_results, picture

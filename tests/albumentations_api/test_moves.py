@@ -1,10 +1,10 @@
 """Flips, turns, crops and pads against albumentations."""
 
+import albumentations as theirs
 import numpy as np
 import pytest
 import torch
 
-import albumentations as theirs
 from pixmill import albumentations as A
 from support.albumentations_oracle import (
     assert_is_traced,

@@ -2,12 +2,12 @@
 
 from types import SimpleNamespace
 
+import albumentations as theirs
 import numpy as np
 import pytest
 import torch
 from albumentations.augmentations.pixel.functional import iso_noise
 
-import albumentations as theirs
 import pixmill
 from pixmill import albumentations as A
 from pixmill import functional as F

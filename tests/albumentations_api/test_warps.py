@@ -2,12 +2,12 @@
 
 from unittest import mock
 
+import albumentations as theirs
 import numpy as np
 import pytest
 import torch
 from albumentations.augmentations.geometric import functional as their_functions
 
-import albumentations as theirs
 from pixmill import albumentations as A
 from support.albumentations_oracle import (
     assert_is_traced,

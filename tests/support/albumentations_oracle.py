@@ -3,10 +3,10 @@
 import copy
 import math
 
+import albumentations as theirs
 import numpy as np
 import torch
 
-import albumentations as theirs
 from pixmill import albumentations as ours
 from pixmill.engine.border import tagged
 from pixmill.pipeline.sample import Listener, listening
