@@ -108,8 +108,8 @@ def warp_bytes(self: Warp, y: int, count: int) -> int:
 @inline
 def pick_samples(self: Warp, plane: Pointer, line: Pointer) -> None:
     indices = self.positions.indices
-    for x in range(self.positions.start, self.positions.stop, 4):
-        store(line, x, gather(plane, indices + x, 4))
+    for x in range(self.positions.start, self.positions.stop, LANES):
+        store(line, x, gather(plane, indices + x, LANES))
 
 
 @stage

@@ -1,6 +1,6 @@
 """Where a warp holds its source: planes of cells, filled a band of rows at a time when a row first reaches them.
 
-A cell is one sample, or up to four channels of uint8, so that one load fetches two whole neighbours. Each plane has a
+A cell is one sample, or up to four channels of bytes, so that one load fetches two whole neighbours. Each plane has a
 rim of fill or padding, so no tap needs a test of its own. A thread never touches the bands that its rows do not reach,
 so those take neither time nor memory.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from ..core.arithmetic.borders import CONSTANT, border_index
 from .stage import STRIP, Stage, allocate, allocate_unset, image_name, pull, source_of
 from .toolchain.compiler import inline, subroutine
-from .toolchain.pointers import Pointer, copy, load, pointer, store
+from .toolchain.pointers import Pointer, copy, load, pointer, prefetch, store
 from .toolchain.records import STATE, STATIC, Int64s, Items
 from .toolchain.vectors import interleave, splat
 from .warp_positions import OUTSIDE, Positions
@@ -26,6 +26,8 @@ _BAND = 32
 class Cells(Stage):
     item: Any = STATIC
     cell: Any = STATIC
+    channels_per_cell: int
+    """4 if `cell` is wider than `item`, else 1."""
     border: int
     """What the rim holds."""
     fill: Items
@@ -37,18 +39,13 @@ class Cells(Stage):
 
 
 @inline
-def channels_per_cell(self: Cells) -> int:
-    return 4 if self.itemsize == 1 else 1
-
-
-@inline
 def plane_of(self: Cells, channel: int) -> Pointer:
-    return pointer(self.cells, self.cell) + (channel >> 2 if self.itemsize == 1 else channel) * self.plane_size
+    return pointer(self.cells, self.cell) + (channel if self.channels_per_cell == 1 else channel >> 2) * self.plane_size
 
 
 @inline
 def allocate_cells(self: Cells) -> None:
-    pitch, rows, step = self.positions.cell_pitch, source_of(self).height + 2 * RIM, channels_per_cell(self)
+    pitch, rows, step = self.positions.cell_pitch, source_of(self).height + 2 * RIM, self.channels_per_cell
     self.plane_size, self.held = rows * pitch, pointer(allocate(self.job, 8 * (rows // _BAND + 1)), np.int64)
     size, lead = step * self.itemsize, pitch + 16  # bicubic taps reach back from OUTSIDE
     block = allocate_unset(self.job, size * (lead + (self.channels + step - 1) // step * self.plane_size))
@@ -58,10 +55,12 @@ def allocate_cells(self: Cells) -> None:
 
 
 @inline
-def pack_levels(cells: Pointer, line: Pointer, pitch: int, last: int, width: int) -> None:
-    """Lines 0 to `last`, or the first four, as cells."""
+def pack_levels(cells: Pointer, line: Pointer, pitch: int, last: int, width: int, ahead: int) -> None:
+    """Lines 0 to `last`, or the first four, as cells. The memory that is `ahead` bytes further will be written soon."""
     second, third, fourth = line + min(1, last) * pitch, line + min(2, last) * pitch, line + min(3, last) * pitch
     for x in range(0, width, PACKED):
+        prefetch(cells, 4 * x + ahead, 1)
+        prefetch(cells, 4 * x + ahead + 64, 1)
         one, two = load(line, x, PACKED), load(second, x, PACKED)
         store(cells, 4 * x, interleave(one, two, load(third, x, PACKED), load(fourth, x, PACKED)))
 
@@ -69,7 +68,7 @@ def pack_levels(cells: Pointer, line: Pointer, pitch: int, last: int, width: int
 @inline
 def hold_row(self: Cells, y: int, lines: Pointer, exists: bool) -> None:
     """Row `y` of the source, or of the rim above or below it."""
-    source, border, step = source_of(self), self.border, channels_per_cell(self)
+    source, border, step = source_of(self), self.border, self.channels_per_cell
     width = source.width
     for c in range(0, self.channels, step):
         plane, line = plane_of(self, c), lines + c * source.pitch
@@ -80,7 +79,8 @@ def hold_row(self: Cells, y: int, lines: Pointer, exists: bool) -> None:
         elif step == 1:
             copy(pointer(row, self.item), line, width)
         else:
-            pack_levels(pointer(row, np.uint8), pointer(line, np.uint8), source.pitch, self.channels - 1 - c, width)
+            last, ahead = self.channels - 1 - c, 4 * STRIP * self.positions.cell_pitch
+            pack_levels(pointer(row, np.uint8), pointer(line, np.uint8), source.pitch, last, width, ahead)
         if border == CONSTANT:
             store(row, -RIM, fill)
             store(row, width, fill)

@@ -29,7 +29,7 @@ class SourceAxis(Record):
     half_size: float
     low: float
     high: float
-    """Positions from `low` up to `high` are sampled. This test alone keeps every index inside the cells."""
+    """Positions from `low` up to `high` are sampled. This alone keeps every index inside the cells."""
     mirror: float
     period: float
     """0 if the border does not mirror; negative if it wraps."""
@@ -111,9 +111,9 @@ def displaced(self: TypedPositions, row: int, x: int, count: int) -> tuple[Vecto
 
 
 @inline
-def padded_position(position: Vector, axis: SourceAxis) -> Vector:
+def padded_position(position: Vector, low: float, high: float, mirror: float, period: float) -> Vector:
     """The same pixels, at most one pixel outside the image."""
-    return folded(position, axis.low, axis.high, axis.mirror, axis.period, axis.period)
+    return folded(position, low, high, mirror, period, period)
 
 
 @inline
@@ -160,6 +160,9 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
     across, down, indices = self.across, self.down, self.indices
     half_width, half_height = across.half_size, down.half_size
     left, right, top, bottom = across.low, across.high, down.low, down.high
+    x_mirror, x_period, y_mirror, y_period = across.mirror, across.period, down.mirror, down.period
+    lens = self.lens
+    weights, strengths, shifts = (lens.u_weight, lens.v_weight), (lens.first, lens.second), (lens.u_shift, lens.v_shift)
     a, b, c = factors(self, across.form, half_width)
     d, e, f = factors(self, down.form, half_height)
     g, h, i = factors(self, self.divisor, 1.0)
@@ -175,9 +178,8 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
         elif kind == DISPLACED:
             u, v = displaced(self, row, x, width - x)
         elif kind == LENS:
-            lens = self.lens
-            gain = lens_gain(u, v, lens.u_weight, lens.v_weight, lens.first, lens.second)
-            u, v = u * gain + lens.u_shift, v * gain + lens.v_shift
+            gain = lens_gain(u, v, weights[0], weights[1], strengths[0], strengths[1])
+            u, v = u * gain + shifts[0], v * gain + shifts[1]
         u, v = grid_to_pixels(u, half_width), grid_to_pixels(v, half_height)
         if nearest:
             u, v = round(u), round(v)
@@ -190,7 +192,13 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
             store(indices, x, max(offsets - (4 - stride), first_cell) if nearest else offsets)
             continue
         if padded:
-            u, v = padded_position(u, across), padded_position(v, down)
+            u = padded_position(u, left, right, x_mirror, x_period)
+            v = padded_position(v, top, bottom, y_mirror, y_period)
+            column, line = math.floor(u), math.floor(v)
+            store(fractions_across, x, convert(u - column, self.fraction))
+            store(fractions_down, x, convert(v - line, self.fraction))
+            store(indices, x, convert(line, np.int32) * cell_pitch + convert(column, np.int32) + first_cell)
+            continue
         inside = (u >= left) & (u < right) & (v >= top) & (v < bottom)
         if not nearest:
             column, line = math.floor(u), math.floor(v)
@@ -207,7 +215,9 @@ def locate(self: TypedPositions, row: int, width: int) -> int:
     if kind <= PERSPECTIVE and not self.padded:
         narrow_row(self, row, width)
     # The usual cases get loops of their own, with these choices folded in.
-    if self.padded or kind > PERSPECTIVE or (kind == PERSPECTIVE and nearest):
+    if self.padded and kind == AFFINE:
+        locate_row(self, row, width, AFFINE, nearest, 1, 0)
+    elif self.padded or kind > PERSPECTIVE or (kind == PERSPECTIVE and nearest):
         locate_row(self, row, width, kind, nearest, self.padded, stride)
     elif kind == PERSPECTIVE:
         locate_row(self, row, width, PERSPECTIVE, 0, 0, stride)

@@ -165,7 +165,7 @@ def _kernels(dtype: DType, real: DType, cubic: bool) -> tuple[Any, int]:
         _kernels(dtype, real, False)  # some pipelines draw one filter or the other
     elif dtype.itemsize == 1:
         pack = warp.warp_bytes["uint8", "int32"]
-        _in_place()
+        _in_place(), warp.warp_nearest["uint8", "uint8"]
     elif dtype is FLOAT32 or dtype is FLOAT64:
         pack = warp.warp_floats[dtype.name, dtype.name]
     else:
@@ -275,12 +275,17 @@ def _warp(self: Warp, region: Region, stages: Stages) -> Region:
         if cells > _MOST_CELLS:
             raise MemoryError(f"an image of {rows} x {columns} pixels is too large to warp; the limit is about 2 ** 31")
     pack, locate_row = _kernels(self.dtype, self.real, bool(cubic))
+    per_cell = 4 if self.dtype.itemsize == 1 else 1
+    if (
+        per_cell == 4 and self.channels == 1 and self.interpolation == "nearest"
+    ):  # a mask would leave cells mostly empty
+        pack, per_cell = warp.warp_nearest["uint8", "uint8"], 1
     addresses: list[int] = []
     if self.dtype is UINT8 and 3 <= self.channels <= 4 and rim == CONSTANT and self.real is FLOAT32 and not cubic:
         pack, *addresses = _in_place()
     stages.append(
         pack(
-            *(self.channels, height, width, rim, self.fill.address),
+            *(self.channels, height, width, per_cell, rim, self.fill.address),
             *(kind, self.interpolation == "nearest", border != CONSTANT, first_x, first_y),
             *matrix[:3],
             *source_axis(source.width, source_left, columns, border, reach),
