@@ -20,6 +20,7 @@ import pytest
 import torch
 
 import pixmill
+from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.core.arithmetic.elementwise import DIVIDE, SUBTRACT
@@ -130,6 +131,16 @@ def wild_warps(image, **options):
     )
 
 
+@pixmill.adjust_input
+def like_opencv(image):
+    steps = [
+        *(A.Resize(*size, flag) for flag in (0, 2, 3, 4) for size in ((1, 9), (19, 40))),
+        *(A.Downscale((scale, scale), {"downscale": flag, "upscale": 0}) for flag in (0, 1, 3) for scale in (0, 0.7)),
+        *(A.Affine(scale, rotate=30, interpolation=2, border_mode=3) for scale in (1e-30, 0.1)),
+    ]
+    return tuple(step.transform(image, step.make_params([image])) for step in steps)
+
+
 def through_blocks(image):
     """Each direction from memory to memory, and within a chain that cuts blocks."""
     block = next(block for block in (2, 3, 4, 5) if block**2 * 3 == F.get_num_channels(image))
@@ -193,6 +204,8 @@ CASES = {
     "bicubic, not antialiased": Case(T.Resize((20, 65), "bicubic", antialias=False)),
     "lanczos": Case(T.Resize((2, 3), "lanczos")),
     "hamming": Case(T.Resize((7, 16), "hamming")),
+    "mild shrink": Case(T.Resize((3, 67)), (F32, F64), (3,), sizes=((5, 100), (7, 170), (9, 201))),
+    "OpenCV's filters": Case(like_opencv, channels=(3,), sizes=((1, 1), (2, 33), (57, 70)), layouts=("tensor",)),
     "strong shrink": Case(T.Resize((2, 17), "bicubic"), channels=(3,), sizes=((5, 100), (5, 400), (4, 3000))),
     "filter taller than the ring": Case(T.Resize((1, 1100)), channels=(3,), sizes=((420, 1000),)),
     "train": Case(to_normalized(T.RandomResizedCrop((9, 33)), T.RandomHorizontalFlip()), (U8,), modes=("RGB",)),
@@ -240,7 +253,7 @@ CASES = {
             sizes=((1, 1), (2, 33), (57, 7), (89, 65)),
             layouts=("tensor", "batch"),
         )
-        for interpolation, channels in (("nearest", (3,)), ("bilinear", (1, 2, 3, 5)), ("bicubic", (3,)))
+        for interpolation, channels in (("nearest", (1, 3)), ("bilinear", (1, 2, 3, 5)), ("bicubic", (3,)))
         for mode in ("constant", "edge", "reflect")
     },
     **{

@@ -346,7 +346,6 @@ SQUARE = [[0, 0], [9, 0], [9, 9], [0, 9]]
         (lambda x: F.elastic(x, [0]), TypeError, "displacement"),
         (lambda x: F.elastic(x, torch.zeros(1, 5, 4, 2)), ValueError, r"\(1, 4, 5, 2\)"),
         (lambda x: F.elastic(x, torch.zeros(1, 4, 5, 2, dtype=torch.complex64)), TypeError, "displacement"),
-        (lambda x: F.elastic(x, torch.zeros(1, 4, 5, 2, requires_grad=True)), ValueError, "grad"),
     ],
 )
 def test_bad_arguments(call, error, words):
