@@ -339,6 +339,9 @@ class Transform(Runnable, torch.nn.Module):
     def _repr_html_(self) -> str:
         return pipeline_html(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_segments"}
+
     def __prepare_scriptable__(self) -> None:
         raise RuntimeError(f"pixmill's {type(self).__name__} does not support torch.jit.script; use torch.export")
 

@@ -123,6 +123,8 @@ class Snapshot:
 
     def __init__(self, pipeline: Any) -> None:
         steps = list(_built_in_steps(pipeline))
+        for step in steps:  # so that a later call of one by itself adds no attribute
+            vars(step).setdefault("_segments", None)
         self._steps, self._kinds = steps, list(map(type, steps))
         self._classes = list(dict.fromkeys(self._kinds))
         self._readers = list(map(_reader_of, self._classes))

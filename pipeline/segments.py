@@ -200,12 +200,19 @@ def parts_of(step: Any, annotated: bool = False) -> list[Part]:
 class _Known:
     """A step's parts, for as long as nothing in it changes."""
 
-    def __init__(self) -> None:
-        self.samples = 0
+    def __init__(self, step: Any) -> None:
+        self.step, self.samples = step, 0
         self.snapshot: Snapshot | None = None
         self.parts: list[Part] = []
         self.first: Segment | None = None
         """The first part, if a call of the step begins by computing that and nothing else."""
+
+    def __eq__(self, other: object) -> bool:
+        """It lies among the step's attributes, and is no change to them."""
+        return other is None or type(other) is _Known
+
+    def __reduce__(self) -> Any:
+        return type(None), ()
 
 
 def known_parts(step: Any, listener: Any, samples: int = 1) -> list[Part]:
@@ -214,13 +221,15 @@ def known_parts(step: Any, listener: Any, samples: int = 1) -> list[Part]:
         return parts_of(step) if listener.sees_programs else []
     if is_intercepted():
         return []
-    known = getattr(step, "_segments", None)
+    known = step._segments
+    if known is not None and known.step is not step:  # the attributes were copied from another step
+        known = None
     if known is not None and known.snapshot is not None:
         if known.snapshot.holds():
             return known.parts
         known = None
     if known is None:
-        object.__setattr__(step, "_segments", known := _Known())
+        vars(step)["_segments"] = known = _Known(step)
         interpret.address()  # so that all compiling is in the first call
     known.samples += samples
     if known.samples > _EAGER_SAMPLES:
@@ -236,10 +245,10 @@ def known_parts(step: Any, listener: Any, samples: int = 1) -> list[Part]:
 
 def result_of_call(step: Any, value: Any) -> Any:
     """What `step(value)` gives, without the layers of a module's call. `NotImplemented` if those have work to do."""
-    known = getattr(step, "_segments", None)
+    known = step._segments
     if known is None or known.first is None or _global_forward_hooks or _global_forward_pre_hooks:
         return NotImplemented
-    if listened.listener is not None or not known.snapshot.holds():
+    if listened.listener is not None or known.step is not step or not known.snapshot.holds():
         return NotImplemented
     result = known.first.result_for(value, draws.state.generator or torch.default_generator)
     if result is None or len(known.parts) == 1:

@@ -12,8 +12,8 @@ OWN_PROGRAMS = "it runs a program of its own for each sample or view"
 class Runnable:
     """What `Transform` tells the code that runs it. A new class sets these only if it is unusual."""
 
-    __slots__ = ("_segments",)  # outside the instance's dict, so never copied or pickled
-
+    _segments: Any = None
+    """What `segments.py` knows of the step. It is in no slot, as `torch.export` cannot wrap a module that has any."""
     _in_python: ClassVar[str | None] = None
     """Why no program can hold the step, if that is so."""
     _needs_real_images: ClassVar[bool] = False

@@ -7,8 +7,8 @@ other. If that raises `NoTorchForm`, as a random step does, the graph breaks and
 Importing this imports Dynamo, which takes seconds. Do so only while it is running.
 """
 
-import ctypes
 import enum
+import inspect
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +22,7 @@ from ...core.errors import NoTorchForm
 from ...core.interception import is_recorded
 from ...core.views import LISTS_AND_TUPLES
 
-_NOT_ATTRIBUTES = (*vars(torch.nn.Module()), "_compiled_call_impl")
+_NOT_ATTRIBUTES = (*vars(torch.nn.Module()), "_compiled_call_impl", "_segments")
 _LISTS_ATTRIBUTES = torch.__version__ >= "2.14"
 """Whether Dynamo is known to be able to go through an object's `__dict__`."""
 _KEPT: dict[str, Any] = {}
@@ -36,9 +36,17 @@ def key_of(thing: Any) -> str:
 
 
 @assume_constant_result
-def _attributes_at(address: int) -> str:
-    """Dynamo holds that object, and checks on each call that it is the same one."""
-    return " ".join(vars(ctypes.cast(address, ctypes.py_object).value))
+def _names_in_methods(kind: type) -> str:
+    """For an older Dynamo: all that a class's methods mention, of which some are attributes of its instances."""
+    members = (member for base in kind.__mro__ if base is not torch.nn.Module for member in vars(base).values())
+    methods = (inspect.unwrap(member) for member in members if inspect.isfunction(member))
+    return " ".join({name for method in methods for name in method.__code__.co_names})
+
+
+def _own_attributes(step: Any) -> list[str]:
+    if _LISTS_ATTRIBUTES:
+        return list(step.__dict__)
+    return [name for name in _names_in_methods(type(step)).split() if name in step.__dict__]
 
 
 def is_plain_tensor(value: Any) -> bool:
@@ -60,8 +68,7 @@ def described(value: Any, is_ours: Callable[[Any], bool], unknown: list[bool]) -
     if isinstance(value, type):
         return "kept", key_of(value)
     if isinstance(value, torch.nn.Module) and is_ours(value):
-        own = list(value.__dict__) if _LISTS_ATTRIBUTES else _attributes_at(id(value)).split()
-        names = [*own, *value._modules, *value._parameters, *value._buffers]
+        names = [*_own_attributes(value), *value._modules, *value._parameters, *value._buffers]
         attributes = {name: getattr(value, name) for name in names if name not in _NOT_ATTRIBUTES}
         return "step", key_of(type(value)), described(attributes, is_ours, unknown)
     unknown.append(True)

@@ -37,6 +37,7 @@ class Model(torch.nn.Module):
         super().__init__()
         torch.manual_seed(0)
         self.steps, self.head = steps, torch.nn.Linear(3 * 8 * 8, 4)
+        self.tied = self.head  # torch.export then wraps every module in a subclass
 
     def forward(self, x):
         return self.head(self.steps(x).flatten(1))
