@@ -133,12 +133,16 @@ def index_pairs(name: str, value: Any) -> tuple[tuple[int, int], ...] | None:
     return pairs
 
 
+def without_null(name: str, path: str) -> str:
+    if "\0" in path:
+        raise ValueError(f"{name} must be a path with no null character, got {path!r}")
+    return path
+
+
 def file_path(name: str, value: Any) -> Path:
     if not isinstance(value, (str, os.PathLike)):
         raise TypeError(f"{name} must be a string or a path, got {value!r:.60}")
-    if "\0" in str(path := Path(value)):
-        raise ValueError(f"{name} must be a path with no null character, got {value!r}")
-    return path
+    return Path(without_null(name, str(Path(value))))
 
 
 def check_pipeline(value: Any) -> None:

@@ -50,11 +50,12 @@ def pasted(canvas: Pixels, piece: Piece) -> Pixels:
     left, columns = within(piece.left, pixels.width, canvas.width)
     if not (rows and columns and pixels.channels):
         return canvas
+    if device_of(canvas) is device_of(pixels) is None:
+        patch = pixels if cost_of(pixels) < _MOST_COST else in_memory(pixels)
+        return Paste(canvas, patch, piece.top, piece.left, pixels.width, piece.channel)
     patch, channel = inner_window(pixels, top - piece.top, left - piece.left, rows, columns, 1, 1), piece.channel
     if IN_TORCH in (device_of(canvas), device_of(patch)):
         return Paste(into_torch(canvas), patch, top, left, columns, channel)
-    if device_of(canvas) is None:
-        return Paste(canvas, patch if cost_of(patch) < _MOST_COST else in_memory(patch), top, left, columns, channel)
     if patch.channels < canvas.channels:  # a GPU pastes all channels, so the others get what they have now
         spans = [*map(range, canvas.batch), range(-channel, canvas.channels - channel)]
         others = _as_bits(in_memory(inner_window(canvas, top, left, rows, columns, 1, 1)))

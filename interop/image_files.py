@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageColor
 
-from ..core.arguments import file_path, integer, is_sequence
+from ..core.arguments import integer, is_sequence, without_null
 from ..engine.files import png, tiff, unsupported
 from ..engine.files.cached_file import Options, cached_file
 from ..engine.files.image_file import ImageFile, naming
@@ -89,8 +89,8 @@ def _in_text_mode(file: Any) -> bool:
 
 def _content_and_name(source: Any) -> tuple[bytes, str]:
     if isinstance(source, (str, os.PathLike)):
-        name, path = _quoted(source), os.fsdecode(source)
-        file_path("source", path)
+        path = os.fsdecode(source)
+        name = _quoted(without_null("source", path))
         with io.FileIO(path) as file:
             if os.fstat(file.fileno()).st_size > _READ_UNSEEN:
                 head = file.read(unsupported.HEAD)

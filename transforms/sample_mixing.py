@@ -14,7 +14,7 @@ from ..core.in_torch import IN_TORCH
 from ..core.interpolation import Interpolation, interpolation_name, stored_interpolation
 from ..core.pixels import device_of
 from ..core.roles import BOXES, FOREIGN, GEOMETRY, KEYPOINTS, PICTURES
-from ..engine.border import TAGGED, role_of
+from ..engine.border import TAGGED, role_of, tagged
 from ..engine.placement import placed
 from ..engine.primitives.values import cast
 from ..engine.tagged import TaggedArray, fill_constants
@@ -22,7 +22,7 @@ from ..functional.collage import Piece, blended, collage, covered, pasted
 from ..pipeline import draws
 from ..pipeline.base import RandomlyApplied
 from ..pipeline.other_samples import Batch, FromDataset, current_batch
-from ..pipeline.sample import Params, Sample, query_size, step_name
+from ..pipeline.sample import Params, Sample, step_name
 from ..pipeline.steps import run_step
 from .mixing import beta_share, checked_alpha
 from .occlusion import bounds_of, extents_of, hide_under, stencil_of
@@ -100,48 +100,46 @@ class _MixSamples(RandomlyApplied):
             sample.compute()
             self.check_inputs(sample.leaves)
         self._source()  # so that a missing one is noticed whatever the draw
-        taken = self._taken(sample, None)
-        params = self._params(sample, taken)
+        images = self._taken(sample)
+        params = self._params(sample, images)
         if params is None:
             return
+        gpu = device_of(images[0].pixels)
+        device = sample.device if gpu in (None, IN_TORCH) else f"cuda:{gpu}"
         is_watched = sample.listener is not None or draws.state.generator is not None
         with sample.fused_code(self) if is_watched else contextlib.nullcontext():  # the dataset may draw too
-            device = device_of(next(leaf for leaf in taken if isinstance(leaf, TaggedArray)).pixels)
             others = [self._other(index, sample) for index in self._indices(params)]
-            sizes = list(map(query_size, [taken, *(self._taken(other, device) for other in others)]))
-            if not all(map(all, sizes)):
-                raise ValueError(f"{name} needs images with pixels, got the heights and widths {sizes}")
-            parts = SampleParts(name, [each.assembled() for each in (sample, *others)], self.per_image or ())
-            sample.become(parts.assembled(self._mixed(parts, sizes, params)))
+
+            def tag(part: Any, index: int) -> Any:
+                return placed(tagged(part, others[index - 1][1] if role_of(part) in PICTURES else None), device)
+
+            parts = SampleParts(name, [sample.assembled(), *(value for value, _ in others)], self.per_image or (), tag)
+            sample.become(parts.assembled(self._mixed(parts, parts.sizes(), params)))
 
     def _indices(self, params: Params) -> list[int]:
         if not arguments.is_sequence(params["others"]) or len(params["others"]) != self._other_samples:
             raise ValueError(f"others must hold {self._other_samples} indices, got {params['others']!r}")
         return [integer("the index of another sample", index, 0, len(self._source()) - 1) for index in params["others"]]
 
-    def _other(self, index: int, sample: Sample) -> Sample:
+    def _other(self, index: int, sample: Sample) -> tuple[Any, str | None]:
+        """Another sample, and the layout of its images if that is not the usual one."""
         value = self._source()(index)
+        if self.pre_transform is None:
+            return value, sample.layout
         spreads = sample.spread and type(value) in (list, tuple) and len(value) > 1
         other = Sample(tuple(value) if spreads else (value,), sample.layout, sample.device)
-        if self.pre_transform is not None:
-            run_step(self.pre_transform, other)
-        return other
+        run_step(self.pre_transform, other)
+        return other.assembled(), other.layout
 
-    def _taken(self, sample: Sample, device: int | None) -> list[Any]:
-        """The sample's images and annotations, tagged, and on that GPU if one is given."""
+    def _taken(self, sample: Sample) -> list[Any]:
+        """Tag the sample's images and annotations, and give the images."""
         leaves, name = sample.leaves, step_name(self)
         if sample.has_user_kernels() or any(role_of(leaf) is FOREIGN and leaf.ndim > 1 for leaf in leaves):
             raise TypeError(f"{name} cannot mix a sample that holds a TVTensor class of your own")
-        places = sample.take(GEOMETRY, self)
-        for place in places if device not in (None, IN_TORCH) else ():
-            leaves[place] = placed(leaves[place], f"cuda:{device}")
-        taken = [leaves[place] for place in places]
-        images = [leaf for leaf in taken if role_of(leaf) in PICTURES]
+        images = [leaves[place] for place in sample.take(GEOMETRY, self) if role_of(leaves[place]) in PICTURES]
         if not images:
-            raise TypeError(f"{name} needs an image in every sample, got annotations alone")
-        if palettes := {image.container.mode for image in images} & {"P", "PA"}:
-            raise TypeError(f"{name} cannot mix images of mode {palettes.pop()}, whose palettes differ; convert to RGB")
-        return taken
+            raise TypeError(f"{name} needs an image, got a sample of annotations alone")
+        return images
 
     def _lay_out(self, parts: SampleParts, index: int, size: Size, corner: Corner, canvas: Size) -> None:
         """Resize one sample. Its coordinates move to the canvas; its images and masks are yet to be put there."""

@@ -16,7 +16,7 @@ _NOWHERE = (0,) * len(Strides.fields)
 class Paste(Primitive):
     """`patch` lies at (top, left), inside the source, and is `columns` wide: one of a single column is repeated.
 
-    On the CPU alone, the patch may be yet to be computed, and may cover only some channels, from `channel` on.
+    On the CPU alone, the patch may be yet to be computed, reach outside, or cover only the channels from `channel` on.
     """
 
     __slots__ = ("channel", "columns", "left", "patch", "top")

@@ -293,11 +293,11 @@ def changed(**entries):
         (scene(1), None, "give it a dataset"),
         (scene(1), [], "at least one sample"),
         ((scene(1)[0] / 255, scene(1)[1]), DATASET, "float32 of 3 channels and uint8.*pre_transform"),
-        (changed(boxes=torch.ones(2, 4)), DATASET, r"sample\[1\]\['boxes'\], which is not marked"),
+        (changed(boxes=torch.ones(2, 4)), DATASET, r"Tensor at sample\[1\]\['boxes'\].*pixmill.Boxes"),
         (changed(area=torch.ones(7)), DATASET, r"each object at sample\[1\]\['area'\]"),
         (changed(depth=tv_tensors.Image(torch.ones(SIZES[1]))), DATASET, "one has no picture there"),
-        (scene(1)[0], DATASET, "samples of one kind"),
-        (PIL.Image.new("P", (4, 4)), DATASET, "palettes"),
+        (scene(1)[0], DATASET, "one structure"),
+        (PIL.Image.new("P", (4, 4)), [PIL.Image.new("P", (4, 4))], "palettes"),
     ],
 )
 def test_what_cannot_be_mixed_is_refused(own, others, message):
