@@ -80,18 +80,19 @@ def listed(value: Any) -> Any:
     return value.flatten().tolist() if isinstance(value, torch.Tensor) else value
 
 
-def _drawn(step: "Transform", sample: Sample, inputs: list[Any]) -> Params | None:
+def drawn(step: "Transform", sample: Sample, inputs: list[Any]) -> Params | None:
     """A built-in step's params. They are real numbers, even where torch traces or fakes the images."""
     if not is_intercepted():
         return sample.drawn_by(step, inputs)
     with aside():
         before, params = all_states(), sample.drawn_by(step, inputs)
         has_drawn, params = all_states() != before, params if step._recorded_as_state else _without_tensors(params)
+        fields = {name: value.numpy() for name, value in (params or {}).items() if isinstance(value, torch.Tensor)}
     if has_drawn and (refusal := why_no_draw(step_name(step))):
         with aside():
             set_states(before)  # after a graph break, the call is made again
         raise refusal
-    return params
+    return params and params | {name: torch.tensor(value, device="cpu") for name, value in fields.items()}
 
 
 def _forward(step: "Transform", inputs: tuple[Any, ...], generator: Any, layout: str | None) -> Any:
@@ -260,17 +261,17 @@ class Transform(Runnable, torch.nn.Module):
             with draws_redirected(), listening(None):
                 return self._draw(inputs) if listener is None else listener.params(self, lambda: self._draw(inputs))
         if listener is None:
-            return _drawn(self, sample, inputs)
+            return drawn(self, sample, inputs)
         if self._recorded_as_state:
-            return listener.params(self, lambda: _drawn(self, sample, inputs))
-        return listener.params(self, lambda: _without_tensors(_drawn(self, sample, inputs)))
+            return listener.params(self, lambda: drawn(self, sample, inputs))
+        return listener.params(self, lambda: _without_tensors(drawn(self, sample, inputs)))
 
     def _run(self, sample: Sample) -> None:
         if not self._lazy:
             self._run_on_real_objects(sample)
         elif sample.alone and sample.listener is None and sample.leaves[0].container.role in self._roles:
             leaves = sample.leaves
-            params = _drawn(self, sample, leaves)
+            params = drawn(self, sample, leaves)
             if params is not None:
                 leaves[0] = self.transform(leaves[0], params)
         elif sample.has_user_kernels():

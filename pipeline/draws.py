@@ -94,6 +94,8 @@ def _below(count: int) -> int:
 
 
 def _permutation(count: int) -> list[int]:
+    if is_intercepted():
+        return _aside(_permutation, count)
     return torch.randperm(count, generator=state.generator, device="cpu").tolist()
 
 

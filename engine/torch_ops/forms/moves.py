@@ -57,6 +57,13 @@ def picker(
     return pick
 
 
+def padded(self: Pixels, images: Tensor, rows: int, columns: int, border: int) -> Tensor:
+    """With that many more on each side, which may be more than the image has."""
+    down = torch.arange(-rows, images.shape[2] + rows, device=images.device)
+    across = torch.arange(-columns, images.shape[3] + columns, device=images.device)
+    return picker(self, images, border)(down.view(1, 1, -1, 1), across.view(1, 1, 1, -1))
+
+
 def _places(firsts: Sequence[Any], steps: Sequence[int], count: int, images: Tensor) -> Tensor:
     counted = torch.arange(count, device=images.device).view(1, 1, 1, -1)
     if len(firsts) == 1:  # it may be symbolic

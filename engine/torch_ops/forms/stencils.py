@@ -4,10 +4,12 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import conv2d, pad
 
+from ....core.arithmetic.borders import REFLECT
 from ....core.dtypes import UINT8
 from ...primitives.stencils import Blur, Sharpen
 from ..operands import as_floats, as_levels, constant, first_channels, with_others_kept
 from ..registry import in_torch
+from .moves import padded
 
 
 def convolved(images: Tensor, kernel: np.ndarray, channels: int) -> Tensor:
@@ -15,10 +17,16 @@ def convolved(images: Tensor, kernel: np.ndarray, channels: int) -> Tensor:
     return conv2d(images, constant(np.tile(kernel, (channels, 1, 1, 1)), images), groups=channels)
 
 
+def _mirrored(self: Blur, images: Tensor, rows: int, columns: int) -> Tensor:
+    if rows < self.height and columns < self.width:  # torch mirrors only once
+        return pad(images, [columns, columns, rows, rows], "reflect")
+    return padded(self, images, rows, columns, REFLECT)
+
+
 @in_torch(Blur)
 def _blur(self: Blur, images: Tensor) -> Tensor:
     down, across = (weights.values.astype(np.float64) for weights in (self.y_weights, self.x_weights))
-    images = pad(as_floats(images), [len(across) - 1] * 2 + [len(down) - 1] * 2, "reflect")
+    images = _mirrored(self, as_floats(images), len(down) - 1, len(across) - 1)
     for half, shape in (across, (1, -1)), (down, (-1, 1)):
         half[1:] /= 2 if self.dtype is UINT8 else 1  # those weigh a pair of pixels each
         kernel = np.concatenate([half[:0:-1], half])
