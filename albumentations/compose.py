@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, Self
 
 import torch
@@ -180,13 +179,17 @@ class Compose(BaseCompose):
         """Whether the steps have run."""
         if self.strict and isinstance(sample, NamedSample):
             self._check_names(sample)
-        noting = Noting(sample.listener) if self.save_applied_params and isinstance(sample, NamedSample) else None
-        with self._drawing(), heard_by(noting, sample) if noting else nullcontext():
-            has_run = self.p >= 1 or self._params_if_applied(sample, [], forced) is not None
-            if has_run:
-                run_own(self._parts[0], sample, destination)
-        if noting and isinstance(sample, NamedSample):
-            sample.data["applied_transforms"] = [(step_name(step), params) for step, params in noting.applied]
+        if not (self.save_applied_params and isinstance(sample, NamedSample)):
+            return self._run_if_drawn(sample, forced, destination)
+        with heard_by(noting := Noting(sample.listener), sample):
+            has_run = self._run_if_drawn(sample, forced, destination)
+        sample.data["applied_transforms"] = [(step_name(step), params) for step, params in noting.applied]
+        return has_run
+
+    def _run_if_drawn(self, sample: Sample, forced: bool, destination: Destination | None) -> bool:
+        body = self._parts[0]
+        if has_run := body.p >= 1 or self._params_if_applied(sample, [], forced) is not None:
+            run_own(body, sample, destination)
         return has_run
 
     def _check_names(self, sample: NamedSample) -> None:
@@ -199,6 +202,10 @@ class Compose(BaseCompose):
             raise ValueError(f"with strict=True, a call may have only {sorted(known)}; got {unknown}")
 
     def _run(self, sample: Sample, forced: bool = False) -> None:
+        with self._drawing():
+            self._run_sample(sample, forced)
+
+    def _run_sample(self, sample: Sample, forced: bool) -> None:
         destination, sample.destination = sample.destination, None
         if isinstance(sample, NamedSample):
             self._run_body(sample, forced, destination)

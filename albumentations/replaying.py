@@ -50,6 +50,9 @@ class ReplayCompose(Compose):
             raise ValueError(f"save_key must be a string other than 'params', got {save_key!r}")
         self.save_key = save_key
 
+    def _nested(self) -> Any:
+        return self
+
     def _only_runs_steps(self) -> bool:
         return False
 

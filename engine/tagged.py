@@ -115,6 +115,9 @@ class TaggedArray:
     def _flipped(self, y_step: int, x_step: int) -> "TaggedArray":
         """Each step is 1, or -1 to reverse that axis."""
         pixels = self.pixels
+        if y_step < 0 and type(turned := pixels.exposed(Transpose)) is Transpose:
+            # A flip takes one row at a time, and a transposition makes four whatever it is asked for.
+            return TaggedArray(turned.source, self.container)._flipped(x_step, y_step)._transposed()
         height, width = pixels.height, pixels.width
         top, left = 0 if y_step > 0 else height - 1, 0 if x_step > 0 else width - 1
         return TaggedArray(inner_window(pixels, top, left, height, width, y_step, x_step), self.container)

@@ -30,5 +30,4 @@ def rot90(inpt: Movable, k: int = 1) -> Any:
         return inpt
     if turns == 2:
         return inpt._flipped(-1, -1)
-    # Either flip goes by whole rows, which is the quicker kind.
-    return inpt._transposed()._flipped(-1, 1) if turns == 1 else inpt._flipped(-1, 1)._transposed()
+    return (inpt._flipped(1, -1) if turns == 1 else inpt._flipped(-1, 1))._transposed()

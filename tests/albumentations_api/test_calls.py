@@ -292,6 +292,7 @@ def test_replay_compose():
         assert_results_close(again, first)
     assert [node["applied"] for node in saved["transforms"]] == [True, True, True, False]
     assert len(saved["transforms"][0]["params"]["crop_coords"]) == 4
+    assert A.Compose([replaying])(**targets())["replay"]["applied"]
 
 
 def test_save_applied_params():

@@ -18,6 +18,8 @@ def test_as_torch_turns_and_transposes(image, k):
     assert type(F.rot90(image, k)) is type(F.transpose(image)) is type(image)
     assert torch.equal(as_chw(F.rot90(image, k)), as_chw(image).rot90(k, (-2, -1)))
     assert torch.equal(as_chw(F.transpose(image)), as_chw(image).transpose(-2, -1))
+    flipped = pixmill.adjust_input(lambda x: F.vflip(F.hflip(F.vflip(F.rot90(x, k)))))
+    assert torch.equal(as_chw(flipped(image)), as_chw(image).rot90(k, (-2, -1)).flip(-1))
 
 
 @pytest.mark.parametrize("turn", [F.transpose, *(T.RandomRot90(k) for k in range(4))])
@@ -46,5 +48,5 @@ def test_rotated_boxes_are_transposed(form):
 def test_random_turns():
     image, turn = noise(3, 4, 6), T.RandomRot90((1, 2))
     assert {turn.record(image)[1]["steps"][0]["params"]["k"] for _ in range(20)} == {1, 2}
-    pipeline = T.Compose([T.RandomRot90(), T.RandomCrop(3), T.RandomTranspose()])
+    pipeline = T.Compose([T.RandomRot90(), T.RandomCrop(3), T.RandomTranspose(), T.RandomVerticalFlip()])
     assert_programs_equal_eager_steps(pipeline, [image, noise(3, 9, 5)], range(12))
