@@ -126,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.processors", description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of JPEG photos")
     parser.add_argument("families", nargs="*", help=f"of {', '.join(FAMILIES)} (default: all)")
-    parser.add_argument("--photos", type=int, default=12, help="the most photos to use (default: %(default)s)")
+    parser.add_argument("--photos", type=int, default=16, help="the most photos to use (default: %(default)s)")
     parser.add_argument("--passes", type=int, default=3, help="timed passes; the median counts (default: %(default)s)")
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(FAMILIES):

@@ -6,7 +6,7 @@ import functools
 import inspect
 import types
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ import torch
 
 from ..loaders.copies import copy_with
 from .checking import BAD_INPUT, Checked
-from .classes import Unsupported, back_end_of, code_of, family_of, is_image_processor
+from .classes import Unsupported, code_of, family_of, is_image_processor
 
 _MOST_CONVERSIONS = 64
 _PLAIN = frozenset({type(None), bool, int, float, str})
@@ -37,7 +37,7 @@ def _frozen(value: Any) -> Any:
         return kind, _frozen(vars(value))
     if isinstance(value, (np.ndarray, torch.Tensor)):
         raise Unsupported("an attribute or an argument is a tensor or an array, which may change unseen")
-    return value if kind.__hash__ else id(value)
+    return value if isinstance(value, Hashable) else id(value)
 
 
 def _detached(value: Any) -> Any:
@@ -128,7 +128,7 @@ def conversion_for(processor: Accelerated, arguments: dict[str, Any]) -> Checked
     try:
         conversions = processor._conversions
     except AttributeError:
-        conversions = processor._conversions = _Conversions()
+        conversions = processor._conversions = _Conversions()  # type: ignore[misc]
     known = conversions.for_attributes(vars(processor))
     key = _frozen(arguments), torch.get_default_dtype()
     if (found := known.get(key)) is None:
@@ -195,7 +195,7 @@ def accelerated_processor(processor: Any) -> Any:
     if not is_image_processor(processor):
         held = image_processors_in(processor)
         return copy_with(processor, **{name: accelerated_processor(each) for name, each in held.items()})
-    kind = type(processor)
+    kind: Any = type(processor)
     try:
         return _copy_in(kind if isinstance(processor, Accelerated) else _class_for(kind), processor)
     except Unsupported:
@@ -205,9 +205,8 @@ def accelerated_processor(processor: Any) -> Any:
 def why_not_accelerated(processor: Any) -> str | None:
     """What has the original do every call of an image processor, whatever its arguments."""
     try:
-        if back_end_of(type(processor)):
-            check_untouched(processor)
         family_of(type(processor))
+        check_untouched(processor)
     except Unsupported as reason:
         return str(reason)
     return None

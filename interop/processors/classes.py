@@ -80,7 +80,8 @@ def family_of(kind: type) -> Any:
         if family := _FAMILIES.get(base.__name__) or _FAMILIES.get(re.sub("(Pil|Fast)$", "", base.__name__)):
             return family
         inherited = {name for owner, name in methods if owner is not base}
-        own = {name for owner, name in methods if owner is base} & inherited - _ONLY_OF_OPTIONS
+        own = {name for owner, name in methods if owner is base and not is_patch(vars(base)[name])}
+        own &= inherited - _ONLY_OF_OPTIONS
         if "preprocess" in own and _only_passes_on(vars(base)["preprocess"]):
             own.remove("preprocess")
         if own:
@@ -108,7 +109,9 @@ class Code:
         methods = list(_working_methods(kind))
         self.names = frozenset(name for _, name in methods)
         own = [base for base in kind.__mro__[:-1] if not _is_librarys(base)]
-        places = {(id(base), name): vars(base) for base, name in methods}
+        # A lookup on the class finds all but the definitions that only `super()` reaches.
+        hidden = ((base, name) for base, name in methods if inspect.getattr_static(kind, name) is not vars(base)[name])
+        places: dict[tuple[int, str], Any] = {(id(base), name): vars(base) for base, name in hidden}
         for base, name in methods:
             function = inspect.unwrap(_function_in(vars(base)[name]))
             if inspect.isfunction(function) and not is_patch(function):
@@ -117,7 +120,7 @@ class Code:
                 places |= {(id(home), used): home for used in called}
         self._kind, self._own = kind, list(map(vars, own))
         self._library = [vars(base) for base in kind.__mro__ if _is_librarys(base)]
-        self._spaces, self._keys = list(places.values()), [name for _, name in places]
+        self._getters, self._keys = [space.get for space in places.values()], [name for _, name in places]
         self._options = frozenset(kind.valid_kwargs.__annotations__)
         """As properties, they could change between calls unseen."""
         self._read = operator.attrgetter(*self.names)
@@ -126,15 +129,14 @@ class Code:
 
     def replaced(self, processor: Any) -> list[str]:
         """Those that a user has replaced. It looks on every call, since a patch may come or go at any time."""
-        now = self._read(self._kind), list(map(operator.getitem, self._spaces, self._keys))
+        now = self._read(self._kind), list(map(operator.call, self._getters, self._keys))
         if now != self._seen:
-            patched = {name for name, value in zip(self._keys, now[1], strict=True) if is_patch(value)}
+            patched = {name for name, value in zip(self._keys, now[1], strict=True) if value and is_patch(value)}
             for space in self._own:
                 patched |= {name for name in self.names & space.keys() if not hasattr(space[name], "stands_in")}
                 patched |= {name for name in self._options & space.keys() if inspect.isdatadescriptor(space[name])}
-            for name in self.names:  # a class may have been given a method that it had only inherited
-                found = (space[name] for space in self._library if name in space)
-                patched |= {name} if any(map(is_patch, found)) else set()
+            for space in self._library:
+                patched |= {name for name in self.names & space.keys() if is_patch(space[name])}
             self._replaced = sorted(patched)
             self._seen = now
         if self.names.isdisjoint(vars(processor)):
@@ -142,7 +144,7 @@ class Code:
         return sorted(self.names.intersection(vars(processor)))
 
 
-code_of = functools.lru_cache(maxsize=256)(Code)
+code_of: Callable[[type], Code] = functools.lru_cache(maxsize=256)(Code)
 
 
 def helper(processor: Any, name: str) -> Any:

@@ -1,14 +1,11 @@
 """Running a processor's steps on a call's images: as a program, or on chains that Python has put together."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from ...core.pixels import device_of
 from ...engine.border import tag, tagged
-from ...engine.cpu.threads import run_each
 from ...engine.placement import placed_together
 from ...engine.stacks import Stack, Stacks, stacked
 from ...engine.tagged import TaggedArray
@@ -16,6 +13,7 @@ from ...functional.conversion import as_tensor
 from ...pipeline.base import Transform
 from ...pipeline.batching import images_through, samples_through, upload
 from ...pipeline.sample import Sample
+from .joining import mapped
 
 
 class Preprocess(Transform):
@@ -55,12 +53,4 @@ def written(images: Sequence[TaggedArray]) -> Any:
     """Computed on several threads: as one stacked tensor, or as a list if their shapes differ."""
     if len({(image.shape, image.dtype) for image in images}) == 1:
         return stacked(images, tagged, False)
-    if any(device_of(image.pixels) is not None for image in images):  # the current stream is this thread's
-        return [image._copied()._deliver() for image in images]
-    results: list[Any] = [None] * len(images)
-
-    def write(index: int) -> None:
-        results[index] = images[index]._copied()._deliver()
-
-    run_each([functools.partial(write, index) for index in range(len(images))])
-    return results
+    return mapped(lambda image: image._copied()._deliver(), images)

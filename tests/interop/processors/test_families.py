@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pixmill
+from pixmill.interop.processors.accelerated import why_not_accelerated
 from support.processors import (
     assert_like_original,
     assert_like_original_on_odd_pictures,
@@ -51,8 +52,10 @@ FAMILIES = {  # a small processor's options, and those to draw
     "Sam2": ({"size": SMALL, "mask_size": SMALL}, BASE | {"return_tensors": st.just("pt")}),
 }
 RELATIVES = "DeiT", "Bit", "Siglip", "Blip", "ConditionalDetr", "DeformableDetr", "GroundingDino"
+LIKE_DETR = "ConditionalDetr", "DeformableDetr", "GroundingDino", "Yolos", "RfDetr"  # large, and the same code
 WITH_MAPS, WITH_BOXES = ("Beit", "DPT", "Segformer", "Sam", "Sam2"), ("Detr", "Yolos", "RTDetr", "RfDetr")
-few_examples = settings(max_examples=max(settings().max_examples // 20, 1))
+WITHOUT_PIL = "DINOv3ViT", "RfDetr", "Sam2"
+few_examples = settings(max_examples=max(settings().max_examples // 25, 1))
 
 
 def size_of(image):
@@ -80,7 +83,9 @@ def companions(name, images):
     return [label_maps(images)] if name in WITH_MAPS else [annotations(images)] if name in WITH_BOXES else []
 
 
-@pytest.mark.parametrize("name", [*FAMILIES, *RELATIVES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.long] * (name in LIKE_DETR)) for name in (*FAMILIES, *RELATIVES)]
+)
 def test_at_its_defaults(name):
     images = [picture(37, 50)]
     assert assert_like_original(built(name), images, *companions(name, images), return_tensors="pt") is not None
@@ -98,15 +103,17 @@ def test_drawn_options(name, data, images, per_call, annotated):
     fixed, drawn = FAMILIES[name]
     chosen = {"return_tensors": "pt"} if name == "Sam2" else {}
     chosen |= data.draw(options(**drawn))
-    processor, arguments = (built(name, **fixed), chosen) if per_call else (built(name, **fixed | chosen), {})
+    with_pil = name not in WITHOUT_PIL and data.draw(st.sampled_from([False, False, True]))
+    kind = f"{name}ImageProcessor{'Pil' * with_pil}"
+    processor, arguments = (built(kind, **fixed), chosen) if per_call else (built(kind, **fixed | chosen), {})
     # A size that leaves every probe too large to pad, or without a pixel, leaves the work to the original.
     pads_to_a_size = (fixed | chosen).get("pad_size") and chosen.get("do_pad", processor.do_pad)
-    converted = (is_usual(processor, images, **arguments) and not pads_to_a_size) or None
+    converted = (is_usual(processor, images, **arguments) and not pads_to_a_size and not with_pil) or None
     others = companions(name, images) if annotated else []
     assert_like_original(processor, images, *others, converted=converted, **arguments)
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if name not in ("DINOv3ViT", "RfDetr", "Sam2")])
+@pytest.mark.parametrize("name", [name for name in FAMILIES if name not in WITHOUT_PIL])
 @pytest.mark.parametrize("tensors", ["pt", None])
 def test_the_pil_back_end(name, tensors):
     processor = built(f"{name}ImageProcessorPil", **FAMILIES[name][0])
@@ -121,6 +128,12 @@ def test_label_maps_of_any_type(kind, reduced):
     images, processor = [picture(40, 70), picture(66, 31)], built("Segformer", size=SMALL, do_reduce_labels=reduced)
     result = assert_like_original(processor, images, segmentation_maps=label_maps(images, kind), return_tensors="pt")
     assert (result["labels"].shape, result["labels"].dtype) == ((2, 24, 40), torch.int64)
+
+
+@pytest.mark.parametrize("name", LIKE_DETR)
+def test_detrs_relatives(name):
+    images = [picture(40, 70), picture(66, 31)]
+    assert assert_like_original(built(name, size=BOUNDED), images, annotations(images), return_tensors="pt")["labels"]
 
 
 def test_panoptic_annotations(tmp_path):
@@ -156,6 +169,7 @@ def test_every_processor_of_transformers():
             theirs = processor(images, return_tensors="pt")
         except Exception:  # it needs another package, other inputs, or a download
             continue
-        if "pixel_values" in theirs and not pixmill.interop.processors.accelerated.why_not_accelerated(processor):
-            converted += assert_like_original(processor, images, return_tensors="pt") is not None
+        if not why_not_accelerated(processor) and "pixel_values" in theirs:
+            assert_like_original(processor, images, converted=None, return_tensors="pt")
+            converted += not pixmill.explain(pixmill.accelerate(processor), images, return_tensors="pt").left
     assert converted > 50

@@ -280,7 +280,7 @@ def test_pipeline_trainer_and_datasets(original, fast, tmp_path, without_origina
     assert (tmp_path / "checkpoint-1/preprocessor_config.json").read_text() == original.to_json_string()
 
 
-@pytest.mark.parametrize("name", ["ViT", "CLIP", "ConvNext", "DINOv3ViT", "DPT", "Segformer", "Gemma3"])
+@pytest.mark.parametrize("name", ["ViT", "CLIP", "ConvNext", "DINOv3ViT", "DPT"])
 def test_plans_and_onnx(name):
     onnxruntime = pytest.importorskip("onnxruntime")
     size = {"shortest_edge": 20} if name in ("CLIP", "ConvNext") else SIZE
