@@ -19,7 +19,7 @@ from support.plans import CHW, EVAL, HWC, TRAIN, assert_as_a_call, images, long_
 
 UNEVEN = {
     *("RandomApply", "RandomChoice", "RandomOrder", "RandomResize", "RandomRotation", "RandomShortestSize"),
-    *("RandomZoomOut", "ScaleJitter"),
+    *("RandomRot90", "RandomTranspose", "RandomZoomOut", "ScaleJitter"),
 }
 """The examples whose size depends on the draw."""
 
