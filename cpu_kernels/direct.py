@@ -1,5 +1,7 @@
 """The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip."""
 
+from typing import Any
+
 import numpy as np
 
 from ..core.arithmetic.colour import bits_changed
@@ -8,7 +10,7 @@ from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
-from .toolchain.pointers import Pointer, copy, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
@@ -56,6 +58,14 @@ def _source_row(self: Direct, y: int) -> int:
 
 
 @inline
+def rows_in_a_run(self: Any, count: int) -> int:
+    """`count` if rows follow each other with no gap in both memories, so that a strip is one run of bytes. Else 1."""
+    size, source, memory = self.width * self.memory.pixel_stride, self.source_memory, self.memory
+    has_tables = source.row_table != 0 or memory.row_table != 0
+    return count if source.row_stride == size and memory.row_stride == size and not has_tables else 1
+
+
+@inline
 def _repeated(mask: int) -> Vector:
     return view(splat(mask, np.uint32, _WORDS), np.uint8)
 
@@ -74,16 +84,17 @@ def _prepare_border(self: Direct) -> None:
 
 
 @inline
-def _move_line(self: Direct, line: Pointer, given: Pointer, source_ahead: int) -> None:
-    size, threshold = self.columns * self.memory.pixel_stride, self.threshold
-    flipped, kept = _repeated(self.flipped), _repeated(self.kept)
+def _move_line(self: Direct, line: Pointer, given: Pointer, size: int, source_ahead: int) -> None:
+    threshold, flipped, kept = self.threshold, _repeated(self.flipped), _repeated(self.kept)
     last = max(size - REGISTER, 0)
-    for x in range(0, last, REGISTER):
+    # Between the ends, stores are aligned, which spares each a second cache line. The masks must stay in step.
+    for x in range(-address_of(line) & (REGISTER - 4), last, REGISTER):
         prefetch(given, source_ahead + x)
         values = load(given, x, REGISTER)
         store(line, x, bits_changed(values, values >= threshold, flipped, kept))
-    values = load_at_most(given, last, size, REGISTER)
-    store_at_most(line, last, size, bits_changed(values, values >= threshold, flipped, kept))
+    for x in range(0, last + 1, max(last, 1)):
+        values = load_at_most(given, x, size, REGISTER)
+        store_at_most(line, x, size, bits_changed(values, values >= threshold, flipped, kept))
 
 
 @inline
@@ -108,7 +119,8 @@ def move_rows(self: Direct, y: int, count: int) -> int:
     if has_border and not self.prepared:
         _prepare_border(self)
     copies = self.threshold == 0 and self.flipped == 0 and self.kept == -1
-    for turn in range(y, y if out_of_memory(self) else y + count):
+    together = 1 if has_border or self.mirrored or self.upside_down else rows_in_a_run(self, count)
+    for turn in range(y, y if out_of_memory(self) else y + count, together):
         r, following = turn, min(turn + 1, self.height - 1)
         if self.upwards:
             r, following = self.height - 1 - r, self.height - 1 - following
@@ -126,7 +138,7 @@ def move_rows(self: Direct, y: int, count: int) -> int:
             if self.mirrored:
                 _mirror_line(self, line + start, given, ahead, source_ahead)
             elif copies:
-                copy(line + start, given, stop - start)
+                copy(line + start, given, (stop - start) * together)
             else:
-                _move_line(self, line + start, given, source_ahead)
+                _move_line(self, line + start, given, (stop - start) * together, source_ahead)
     return 0

@@ -10,6 +10,7 @@ from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, FITTED_LINE, GAMMA, LIN
 from ..core.arithmetic.moments import on_line
 from ..core.arithmetic.power import power, sign_of_negative_power, without_negatives
 from .colour import as_levels
+from .direct import rows_in_a_run
 from .reals import load_reals
 from .stage import Stage, allocate, image_name, in_place_stage, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
@@ -152,9 +153,10 @@ def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) 
 
 @inline
 def _look_up_directly(self: Tables, y: int, count: int) -> None:
-    table, size = self.tables, self.width * self.memory.pixel_stride
+    together = rows_in_a_run(self, count)
+    table, size = self.tables, together * self.width * self.memory.pixel_stride
     last = max(size - REGISTER, 0)
-    for r in range(y, y + count):
+    for r in range(y, y + count, together):
         source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
         ahead = row_of(self.source_memory, self.job, min(r + 1, self.height - 1)) - source_row
         for plane in range(self.planes):

@@ -8,15 +8,14 @@ import torch
 
 from ..core import arguments
 from ..core.arithmetic.colour import BRIGHTEN, EQUALIZE, GAMMA, POSTERIZE, SOLARIZE, STRETCH
-from ..core.arithmetic.values import ROUND
-from ..core.dtypes import FLOAT32, UINT8
+from ..core.dtypes import UINT8
 from ..core.open_numbers import settled, single
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.primitives.colour import Fit, Lines, on_lines, toned
-from ..engine.primitives.values import LEVELS_TO_UNIT, Scale, cast
+from .histograms import on_levels
 from .modes import black_or_white, grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
-from .values import multiplied, rescaled
+from .values import rescaled
 
 
 class OutOfRange(ValueError, TypeError):
@@ -35,11 +34,9 @@ def adjust_brightness(inpt: Any, brightness_factor: float) -> Any:
 
 def through_levels(image: Any, change: Callable[..., Any], *arguments: Any) -> Any:
     """`change(image, *arguments)`, for which floats are rounded to uint8, and its result scaled back."""
-    dtype = image.pixels.dtype
-    if not dtype.is_float:
+    if not image.pixels.dtype.is_float:
         return change(image, *arguments)
-    levels = change(image._with(cast(multiplied(cast(image.pixels, FLOAT32), 255), UINT8, ROUND)), *arguments)
-    return levels._with(cast(Scale(cast(levels.pixels, FLOAT32), LEVELS_TO_UNIT), dtype))
+    return image._with(on_levels(image.pixels, lambda levels: change(image._with(levels), *arguments).pixels))
 
 
 def _along_lines(pixels: Pixels, colours: int, lines: Lines) -> Pixels:

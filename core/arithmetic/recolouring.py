@@ -12,7 +12,8 @@ SHIFT_HSV, NEAREST_LUMA, AVERAGE, HIGHEST, MIDRANGE = range(5)
 
 TINY = 1e-30
 """Changes no divisor that matters, and makes 0 / 0 zero."""
-_OF_RED, _OF_GREEN, _OF_BLUE = 9798 / 2**15, 19235 / 2**15, 3735 / 2**15  # sums of levels are exact in float32
+LUMA_SHARES = _OF_RED, _OF_GREEN, _OF_BLUE = 9798 / 2**15, 19235 / 2**15, 3735 / 2**15
+"""Such sums of levels are exact in float32."""
 
 
 @formula

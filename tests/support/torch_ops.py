@@ -63,6 +63,10 @@ SHARED = {
 
 OURS = {
     "affine bicubic": lambda F, x: F.affine(x, 17.0, [1, -2], 1.13, [4.0, -6.0], "bicubic", [1.0, 0.0, 1.0]),
+    "contrast of bands": lambda F, x: F.adjust_contrast(x[:, :2], 1.4),
+    "saturation of bands": lambda F, x: F.adjust_saturation(x[:, :2], 1.4),
+    "select_channels": lambda F, x: F.select_channels(x, [2, 2]),
+    "shift_hsv": lambda F, x: F.shift_hsv(x, -33.3, 20, -9, sat_gain=0.8),
     "depth_to_space": lambda F, x: F.depth_to_space(x.repeat(1, 4, 1, 1).roll(1, 1), 2),
     "elastic bicubic": lambda F, x: F.elastic(x, _field(x), "bicubic", 1),
     "resize box": lambda F, x: F.resize(x, [3, 4], "box"),

@@ -7,11 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ....core.arithmetic import colour
+from ....core.arithmetic import colour, moments
+from ....core.arithmetic.recolouring import TINY
 from ....core.dtypes import UINT8
 from ...primitives.colour import GREY, HUE, SATURATION, Bits, Mix, Tone
 from ..operands import as_floats, constant, first_channels, for_each, with_others_kept
 from ..registry import chosen, has_no_derivative, in_torch, in_torch_for_each
+from .recolouring import nearest_luma
 
 
 def luma(images: Tensor) -> Tensor:
@@ -57,8 +59,30 @@ def _looked_up(images: Tensor, self: Tone, *_: Any) -> Tensor:
     return tables.expand(images.shape[0], -1, -1).gather(2, images.flatten(2).long()).view_as(images)
 
 
+def _on_lines(images: Tensor, self: Tone, low: float, high: float) -> Tensor:
+    assert self.lookup is not None
+    _, gains, offsets, _ = constant(self.lookup.values, images).view(-1, 4, 1, 1).unbind(1)
+    return (images * gains + offsets).clamp(low, high)
+
+
+def _on_fitted_lines(images: Tensor, self: Tone, low: float, high: float) -> Tensor:
+    assert self.fit is not None
+    subject, rule, first, second = self.fit
+    planes = {moments.EACH_CHANNEL: (2, 3), moments.ALL_CHANNELS: (1, 2, 3), moments.LUMA: (2, 3)}
+    axes = chosen(self, "subject", subject, planes)
+    measured = nearest_luma(images, self.white > 1) if subject == moments.LUMA else images
+    centre = measured.amin(axes, keepdim=True) if rule == moments.SPAN else measured.mean(axes, keepdim=True)
+    if rule == moments.ADD_MEAN:
+        return (images * first + centre * second).clamp(low, high)
+    if rule == moments.SPAN:
+        spread = measured.amax(axes, keepdim=True) - centre
+    else:
+        spread = measured.std(axes, correction=0, keepdim=True)
+    return ((images - centre) / (spread + first).clamp(min=TINY)).clamp(low, high)
+
+
 _CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
-    colour.BRIGHTEN: lambda x, self, factor, _: (x * factor).clamp(0, self.white),
+    colour.BRIGHTEN: lambda x, self, factor, offset: (x * factor + offset).clamp(0, self.white),
     colour.CONTRAST: lambda x, self, ratio, _: _blended(
         x, _grey(x, self.white).mean((2, 3), keepdim=True), ratio, self.white
     ),
@@ -68,6 +92,8 @@ _CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
     colour.STRETCH: _stretched,
     colour.EQUALIZE: _equalized,
     colour.LOOK_UP: _looked_up,
+    colour.LINE: _on_lines,
+    colour.FITTED_LINE: _on_fitted_lines,
 }
 _FOR_EACH_IMAGE = colour.BRIGHTEN, colour.CONTRAST, colour.SOLARIZE
 """The curves whose first parameter may differ from image to image."""
@@ -75,7 +101,7 @@ _FOR_EACH_IMAGE = colour.BRIGHTEN, colour.CONTRAST, colour.SOLARIZE
 
 def _shared_by_tones(self: Tone) -> Hashable:
     curves = (self.curves[start : start + 3] for start in range(0, len(self.curves), 3))
-    shared = (curve[0] if curve[0] in _FOR_EACH_IMAGE else curve for curve in curves)
+    shared = (curve[::2] if curve[0] in _FOR_EACH_IMAGE else curve for curve in curves)
     return self.colours, self.white, self.lookup, self.fit, *shared
 
 
