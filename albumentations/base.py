@@ -258,7 +258,8 @@ class DualTransform(BasicTransform):
 
     def apply_to_mask(self, mask: Any, *args: Any, **params: Any) -> Any:
         """Transform one mask, by default as `apply` does an image."""
-        if self._apply_is_ours or type(self)._change_mask is not DualTransform._change_mask:
+        treats_masks_apart = hasattr(self, "mask_interpolation") or hasattr(self, "fill_mask")
+        if self._apply_is_ours or (treats_masks_apart and self._is_defined_by_us()):
             return self._by_own_change("mask", mask, params)
         return self.apply(mask, *args, **params)
 

@@ -59,6 +59,24 @@ def test_every_step_is_converted_saved_pickled_and_replayed(name, tmp_path):
     assert_results_close(ours.replay(json.loads(json.dumps(record)), **targets()), result, distance=0)
 
 
+@pytest.mark.parametrize("name", STEPS)
+def test_every_step_does_the_same_through_hooks_and_on_several_images(name):
+    def result(step, **data):
+        torch.manual_seed(3)
+        return pipeline(A, step, min_visibility=0.3)(**data)
+
+    def apply(self, img, **params):
+        return super(type(self), self).apply(img, **params)
+
+    step, data = example(A, name), targets()
+    expected, hooked = result(step, **data), copy.deepcopy(step)
+    hooked.__class__ = type("Hooked", (type(step),), {"apply": apply})
+    assert_results_close(result(hooked, **data), expected)
+    several = result(step, images=[data.pop("image")] * 2, masks=np.stack([data.pop("mask")] * 2), **data)
+    several |= {"image": several.pop("images")[1], "mask": several.pop("masks")[1]}
+    assert_results_close(several, expected)
+
+
 def test_containers_are_converted_saved_and_copied(tmp_path):
     def build(A):
         some = A.SomeOf([A.D4(), A.Compose([A.Pad(2)], p=0.4)], 2, True, p=0.7)
