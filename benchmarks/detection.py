@@ -74,13 +74,14 @@ def with_opencv(cv2: Any, files: _Files) -> Any:
         hue, saturation, value = (random.uniform(-most, most) for most in _HSV)
         levels = np.arange(256)
         tables = (levels + 180 * hue) % 180, levels * (1 + saturation), levels * (1 + value)
-        table = np.stack(tables, -1).clip(0, 255).astype(np.uint8)[None]
-        image = cv2.cvtColor(cv2.LUT(cv2.cvtColor(image, cv2.COLOR_BGR2HSV), table), cv2.COLOR_HSV2RGB)
+        planes = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2HSV))  # quicker than one table of three channels
+        planes = list(map(cv2.LUT, planes, np.clip(tables, 0, 255).astype(np.uint8)))
+        image = cv2.cvtColor(cv2.merge(planes), cv2.COLOR_HSV2RGB)
         if random.random() < 0.5:
             image, boxes[:, ::2] = cv2.flip(image, 1), _SIDE - boxes[:, 2::-2]
         kept = (boxes[:, 2:] - boxes[:, :2] >= 2).all(1)
-        planes = torch.from_numpy(np.ascontiguousarray(image.transpose(2, 0, 1)))
-        return planes, {"boxes": boxes[kept], "labels": np.tile(files.labels, 4)[kept]}
+        tensor = torch.from_numpy(np.ascontiguousarray(image.transpose(2, 0, 1)))
+        return tensor, {"boxes": boxes[kept], "labels": np.tile(files.labels, 4)[kept]}
 
     return recipe
 

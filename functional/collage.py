@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,7 +87,7 @@ def blended(image: Pixels, piece: Piece, share: float) -> Pixels:
     return pasted(image, piece._replace(pixels=blended(under, piece, share)))
 
 
-def _retyped(memory: Memory, dtype: DType) -> Memory:
+def _retyped(memory: Any, dtype: DType) -> Any:
     if type(memory) is not Memory:  # the torch back end computes with the values, so that gradients flow
         return memory
     view = copy.copy(memory)
@@ -95,7 +95,7 @@ def _retyped(memory: Memory, dtype: DType) -> Memory:
     return view
 
 
-def _as_bits(memory: Memory) -> Memory:
+def _as_bits(memory: Any) -> Any:
     return _retyped(memory, _INTEGERS[memory.dtype.itemsize])
 
 
@@ -108,7 +108,7 @@ def covered(image: Pixels, piece: Piece, stencil: np.ndarray) -> Pixels:
     if IN_TORCH in (device_of(image), device_of(over)):
         image, over = into_torch(image), into_torch(over)
     image, over = in_memory(image), _as_bits(in_memory(over))
-    under = in_memory(inner_window(_as_bits(image), piece.top, piece.left, *stencil.shape, 1, 1))
+    under = in_memory(inner_window(_as_bits(image), piece.top, piece.left, over.height, over.width, 1, 1))
     weights = in_memory(cast(_repeated(stencil.astype(np.uint8), UINT8, over.batch, over.channels), over.dtype))
     change = Elementwise(Elementwise(over, SUBTRACT, under, False), MULTIPLY, weights, False)
     return pasted(
@@ -118,7 +118,6 @@ def covered(image: Pixels, piece: Piece, stencil: np.ndarray) -> Pixels:
 
 def cleared(image: Pixels, top: int, left: int, stencil: np.ndarray) -> Pixels:
     """As `covered`, with zeros for the piece."""
-    zeros = fill_constants((0,), image.dtype, image.channels, None)
-    return covered(
-        image, Piece(Window(image, image.height, 0, *stencil.shape, 1, 1, CONSTANT, zeros), top, left), stencil
-    )
+    zeros, (rows, columns) = fill_constants((0,), image.dtype, image.channels, None), stencil.shape
+    blank = Window(image, image.height, 0, rows, columns, 1, 1, CONSTANT, zeros)
+    return covered(image, Piece(blank, top, left), stencil)

@@ -22,6 +22,8 @@ from .routes import FOREIGN, OPAQUE, Entry, Size, size_after
 
 _ROLE_OF_KEY = {"boxes": BOXES, "bboxes": BOXES, "keypoints": KEYPOINTS, "masks": MASK, "mask": MASK}
 """What a detector's plain arrays are."""
+_MOST_COLUMNS = 8
+"""A longer row is not one keypoint but several, as in COCO's files."""
 
 
 def _numbers(entry: Entry, key: str, count: int, check: Any = arguments.number, *bounds: int) -> tuple[Any, ...]:
@@ -96,6 +98,9 @@ class WayBack:
             raise ValueError(f"no move is called {kind!r}")
         self.moves.insert(0, move)
 
+    def _swaps(self) -> list[Any]:
+        return [move[1] for move in self.moves if move[0] == "swap"]
+
     def _moved(self, item: Any, blends: bool = False) -> Any:
         is_raster = isinstance(item, TaggedArray)
         if item._size() != self.size:
@@ -135,14 +140,16 @@ class WayBack:
         values, dtype = container.read()
         if not values.size:
             return value
-        if not values.ndim or values.shape[-1] < count:
-            raise ValueError(f"{key} must have at least {count} numbers in their last axis, got {values.shape}")
+        if not values.ndim or values.shape[-1] < count or (role is KEYPOINTS and values.shape[-1] > _MOST_COLUMNS):
+            raise ValueError(
+                f"{key} must have a row for each, which begins with its {count} numbers; got {values.shape}"
+            )
         if role is BOXES:
             item: Any = TaggedBoxes(container, values[..., :count], dtype, self.size, self.format, "soft")
         else:
             item = TaggedKeyPoints(container, values[..., :count], dtype, self.size)
         further = TaggedKeyPoints(container, values[..., count:], dtype, self.size)
-        for _, pairs in (move for move in self.moves if move[0] == "swap" and role is KEYPOINTS):
+        for pairs in self._swaps() if role is KEYPOINTS else ():
             further = keypoints_swapped(further, pairs)
         return container.wrap(np.concatenate((self._coordinates(item).values, further.values), -1), dtype)
 
@@ -162,8 +169,9 @@ class WayBack:
             for name, item in value.items():
                 result[name] = self._undone(item, str(name), own)
             shapes |= own
-            for _, pairs in (move for move in self.moves if move[0] == "swap" and len(own.get(KEYPOINTS, ())) > 1):
-                result = with_scores_swapped(result, own[KEYPOINTS], pairs) if "keypoints" in value else result
+            holds_keypoints = "keypoints" in value or KEYPOINTS in map(role_of, value.values())
+            for pairs in self._swaps() if holds_keypoints and all(own.get(KEYPOINTS, (0,))) else ():
+                result = with_scores_swapped(result, own[KEYPOINTS], pairs)
             return result
         if isinstance(value, (list, tuple)) and (
             named in (None, MASK) or any(role_of(each) is not OTHER for each in value)

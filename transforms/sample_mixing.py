@@ -109,11 +109,12 @@ class _MixSamples(RandomlyApplied):
         is_watched = sample.listener is not None or draws.state.generator is not None
         with sample.fused_code(self) if is_watched else contextlib.nullcontext():  # the dataset may draw too
             others = [self._other(index, sample) for index in self._indices(params)]
+            values, layouts = zip((sample.assembled(), sample.layout), *others, strict=True)
 
             def tag(part: Any, index: int) -> Any:
-                return placed(tagged(part, others[index - 1][1] if role_of(part) in PICTURES else None), device)
+                return placed(tagged(part, layouts[index] if role_of(part) in PICTURES else None), device)
 
-            parts = SampleParts(name, [sample.assembled(), *(value for value, _ in others)], self.per_image or (), tag)
+            parts = SampleParts(name, values, self.per_image or (), tag)
             sample.become(parts.assembled(self._mixed(parts, parts.sizes(), params)))
 
     def _indices(self, params: Params) -> list[int]:
@@ -214,7 +215,7 @@ class Mosaic(_MixSamples):
             is_cut = min(top, left, height - top - rows, width - left - columns) < 0
             for path in parts.paths(BOXES)[:1] if is_cut and parts.counts[index] else ():
                 extents = extents_of(parts.columns[path][index])
-                parts.keep(index, (extents[:, 2:] > extents[:, :2]).all(-1))
+                parts.keep(index, (extents[:, 2] > extents[:, 0]) & (extents[:, 3] > extents[:, 1]))
         results = {path: _instances(parts, path, corners, self.size) for path in parts.paths(INSTANCES)}
         for path in parts.paths(PICTURE, SEMANTIC):
             model, column = parts.model(path), parts.columns[path]

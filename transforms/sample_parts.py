@@ -99,7 +99,7 @@ def _concatenated(parts: list[Any]) -> Any:
 class SampleParts:
     """The parts of some samples. The first is the one being changed, and its images and annotations are tagged.
 
-    `tag(part, index)` tags a part of another sample.
+    `tag(part, index)` tags a part of that sample.
     """
 
     def __init__(
@@ -165,7 +165,7 @@ class SampleParts:
         kind = None if first is None else _kind_of(first)
         for index, part in enumerate(column):
             if part is not None and _kind_of(part) is kind:
-                column[index] = tag(part, index) if index else part
+                column[index] = tag(part, index)
             elif _length(part) == 0:  # a sample without objects may have an empty list in the place of its boxes
                 column[index] = None if kind else part
             elif kind is not None and _is_marked(part):
@@ -184,6 +184,13 @@ class SampleParts:
         """Gives the numbers of entries of each annotation that has one for each object."""
         counted = [lengths[path] for path in self.paths(BOXES) or self.paths(KEYPOINTS)]
         for path in self.paths(MASK):
+            batches = {mask.pixels.batch for mask in self.columns[path] if mask is not None}
+            frames = self.columns[self.paths(PICTURE)[0]][0].pixels.batch
+            if batches not in ({()}, {frames}):
+                raise ValueError(
+                    f"{self.name} needs masks of the shape (height, width) or (objects, height, width), with no other "
+                    f"axes in front than the image has; got {sorted(batches)} in front at {_place(path)}"
+                )
             self.kinds[path] = INSTANCES if self._holds_instances(path, lengths[path], counted) else SEMANTIC
         return [lengths[path] for kind in (BOXES, INSTANCES, KEYPOINTS) for path in self.paths(kind)]
 
@@ -227,7 +234,7 @@ class SampleParts:
     def model(self, path: Path) -> Any:
         """The part whose dtype the result has. It raises unless the others can be put beside it."""
         parts, kind = [part for part in self.columns[path] if part is not None], self.kinds[path]
-        parts = parts if kind is PICTURE else [part for part in parts if _length(part)] or parts[:1]
+        parts = ([part for part in parts if _length(part)] or parts[:1]) if kind in _LISTED else parts
         if len({_form(part, kind) for part in parts}) > 1:
             forms = dict.fromkeys(_described(part, kind) for part in parts)
             raise self._unlike(path, f"they have {' and '.join(forms)}")

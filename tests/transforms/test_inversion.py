@@ -195,6 +195,8 @@ def test_wrong_predictions_and_old_or_damaged_records():
     record = pickle.loads(pickle.dumps(T.Resize(96).record(spot())[1]))
     with pytest.raises(TypeError, match="must hold boxes"):
         record.invert(BOXES)
+    with pytest.raises(ValueError, match=r"a row for each.*\(2, 51\)"):
+        record.invert({"keypoints": torch.zeros(2, 51)})
     with pytest.raises(ValueError, match=r"result, \(96, 128\); got \(48, 64\)"):
         record.invert(marked())
     record["routes"][0]["moves"][0]["size"] = "large"
@@ -213,6 +215,7 @@ class Dimmer(A.ImageOnlyTransform):
 DIALECT = {
     "containers": lambda: [A.OneOf([A.HorizontalFlip()], p=1), Dimmer(p=1), A.SomeOf([A.VerticalFlip(p=1)], 1)],
     "quarter turns": lambda: [A.Transpose(p=1), A.RandomRotate90(p=1), A.D4(p=1), T.Pad((1, 2, 3, 4))],
+    "letterbox": lambda: [A.LongestMaxSize(128), A.PadIfNeeded(128, 128), A.Affine(scale=(1, 1.2), p=1), A.ToFloat()],
 }
 
 
@@ -234,6 +237,8 @@ def test_a_flip_swaps_keypoints_and_their_visibility(kind):
     plain, swapped = (kind(1, keypoint_pairs=pairs)(noise(3, *SIZE), target)[1] for pairs in (None, PAIRS))
     assert torch.equal(swapped["points"], plain["points"][:, [1, 0, 2]])
     assert (swapped["visibility"].tolist(), swapped["visible"]) == ([[0, 2, 1]], [[False, True, True]])
+    (_, recorded), record = kind(1, keypoint_pairs=PAIRS).record(noise(3, *SIZE), target)
+    assert record.invert({"person": recorded})["person"]["visibility"].tolist() == [[2, 0, 1]]
     assert target["visibility"].tolist() == plain["visibility"].tolist() == [[2, 0, 1]]
     person = {"points": pixmill.KeyPoints(POINTS[0], SIZE), "visibility": torch.tensor([2, 0, 1])}
     pipeline = T.Compose([kind(keypoint_pairs=PAIRS), T.RandomCrop(40)])

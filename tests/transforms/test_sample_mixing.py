@@ -221,6 +221,18 @@ def test_copy_paste_says_so_if_it_has_nothing_to_cut_by():
         assert_same_sample(T.CopyPaste([sample])(sample), sample)
 
 
+@each_step
+def test_every_frame_of_a_clip_is_mixed_alike(name):
+    def clip(sample):
+        return tv_tensors.Video(torch.stack([sample[0], sample[0] // 2])), sample[1]
+
+    expected = seeded(2, STEPS[name](DATASET), scene(1))[0]
+    frames, target = seeded(2, STEPS[name](list(map(clip, DATASET))), clip(scene(1)))[0]
+    assert torch.equal(frames[0], expected[0])
+    assert (frames[1].int() - expected[0] // 2).abs().max() <= 1
+    assert_same_sample(target, expected[1])
+
+
 def test_pil_images_and_pil_masks():
     def sample(level):
         return PIL.Image.new("RGB", (8, 8), (level,) * 3), pixmill.Mask(PIL.Image.new("P", (8, 8), level))
@@ -296,6 +308,9 @@ def changed(**entries):
         (changed(boxes=torch.ones(2, 4)), DATASET, r"Tensor at sample\[1\]\['boxes'\].*pixmill.Boxes"),
         (changed(area=torch.ones(7)), DATASET, r"each object at sample\[1\]\['area'\]"),
         (changed(depth=tv_tensors.Image(torch.ones(SIZES[1]))), DATASET, "one has no picture there"),
+        (changed(masks=tv_tensors.Mask(torch.ones(2, 1, *SIZES[1]))), DATASET, "no other axes in front"),
+        (changed(semantic=tv_tensors.Mask(torch.ones(0, *SIZES[1]))), DATASET, "of 0 channels and"),
+        (scene(1), [changed(masks=tv_tensors.Mask(torch.ones(2, 5, 5)))], "one height and width"),
         (scene(1)[0], DATASET, "one structure"),
         (PIL.Image.new("P", (4, 4)), [PIL.Image.new("P", (4, 4))], "palettes"),
     ],
