@@ -12,6 +12,8 @@ import torch
 from ..core import arguments
 from ..core.containers import ArrayContainer, open_array, open_tensor
 from ..core.dtypes import BOOL, INT32, INT64, UINT8, real_dtype
+from ..core.errors import NoTorchForm
+from ..core.in_torch import IN_TORCH
 from ..core.layouts import layout_for
 from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
 from ..core.pixels import Pixels, device_of, lengths_of
@@ -98,11 +100,15 @@ def jpeg(image: Any, quality: int) -> Any:
 
 def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Pixels]) -> TaggedArray:
     """Each image of levels, put through `recode` as a PIL image of `mode`."""
-    pixels, container = image.pixels, image.container
+    pixels, container, name = image.pixels, image.container, codec.lower()
     if 0 in image.shape:
         return image
-    if (device := device_of(pixels)) is not None:
-        message = f"{codec.lower()}'s codec runs on the CPU, so the image is copied from the GPU and back"
+    if (device := device_of(pixels)) == IN_TORCH:
+        raise NoTorchForm(
+            f"{name} has no derivative and no form in torch's operations; give it a real, detached tensor"
+        )
+    if device is not None:
+        message = f"{name}'s codec runs on the CPU, so the image is copied from the GPU and back"
         warnings.warn(message, stacklevel=4)
         result = recoded(TaggedArray(downloaded(pixels, container), container), mode, codec, recode)
         return TaggedArray(uploaded([(result.pixels, container)], device)[0], container)

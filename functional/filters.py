@@ -106,13 +106,11 @@ def median_blur(inpt: Any, kernel_size: int) -> Any:
     >>> F.median_blur(np.array([[10, 255, 10, 80, 80]], np.uint8), 3)
     array([[10, 10, 80, 80, 80]], dtype=uint8)
     """
-    radius = checked_side(kernel_size) // 2
-    if inpt.container.mode in ("P", "PA") and inpt.container.role is not MASK:
-        raise TypeError(
-            f"median_blur cannot rank palette indices, got a PIL image of mode {inpt.container.mode}; "
-            "convert it to RGB first"
-        )
-    return inpt._copied() if radius == 0 else TaggedArray(Median(inpt.pixels, radius), inpt.container)
+    pixels, container, radius = inpt.pixels, inpt.container, checked_side(kernel_size) // 2
+    if container.mode in ("P", "PA") and container.role is not MASK:
+        given = f"a PIL image of mode {container.mode}; convert it to RGB first"
+        raise TypeError(f"median_blur cannot rank palette indices, got {given}")
+    return inpt._copied() if radius == 0 else TaggedArray(Median(pixels, radius), container)
 
 
 @adjust_input
