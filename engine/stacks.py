@@ -106,6 +106,8 @@ class Stacks(Destination):
     """
 
     shares: ClassVar[bool] = False
+    ends_in_stacked = False
+    """Whether all results go to `stacked`, which can run the chains of the torch back end together."""
 
     def __init__(self, count: int, plain: bool, stacks: Callable[[Container], bool]) -> None:
         super().__init__()
@@ -181,8 +183,8 @@ class Stacks(Destination):
     def taken(self, image: TaggedArray, place: int | None = None) -> Any:
         pixels, column = _pixels_of(image), self.column + (place or 0)
         self.column += place is None
-        if (device := device_of(pixels)) == IN_TORCH:  # `stacked` runs these together
-            return image
+        if (device := device_of(pixels)) == IN_TORCH:
+            return image if self.ends_in_stacked else image._deliver()
         stack = self._stack_for(column, pixels, image.container, device)
         if stack is None:
             return image._deliver()

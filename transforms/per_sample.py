@@ -158,6 +158,7 @@ class PerSample(Transform):
             upload(samples, device)
         roles = PICTURES if _is_ragged(samples[0]) else RASTERS
         stacks = Stacks(len(samples), plain, lambda container: container.role in roles)
+        stacks.ends_in_stacked = True
         with other_samples.Batch(items).offered() as batch:
             in_turn = (sample for _, sample in zip(batch, samples, strict=True))
             return _gathered(samples_through(self.pipeline, in_turn, stacks), plain)

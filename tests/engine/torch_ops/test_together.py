@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from pixmill import Collate
 from pixmill import transforms as T
 from pixmill.testing.content import noise
 from support.reference import seeded
@@ -43,6 +44,12 @@ def test_the_operations_on_pixels_do_not_grow_with_the_batch(name):
         return sum("Unsqueeze" not in node.name() for node in found)  # a view of each image
 
     assert nodes(96) < 1.3 * nodes(48)
+
+
+def test_collate():
+    image = noise(3, 12, 14, dtype=torch.float32).requires_grad_()
+    images, _ = Collate(T.CenterCrop(8))([(image, 7)] * 3)
+    assert torch.autograd.grad(images.sum(), image)[0].sum() == images.numel()
 
 
 def test_a_list_of_samples_with_masks_and_labels():
