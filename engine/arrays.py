@@ -18,6 +18,7 @@ from ..core.errors import NoTorchForm
 from ..core.interception import check_has_values
 from ..core.layouts import Layout, layout_for
 from ..core.pixels import Memory, Pixels, address_of, check_fits_memory, device_of, lengths_of
+from ..core.recycling import recycled
 from .border import memory_of
 from .evaluation import compute_into, room_for, uploaded
 from .primitives.primitive import Primitive
@@ -235,7 +236,8 @@ def dense(dtype: DType, shape: Sequence[int], beside: Pixels, as_tensor: bool) -
     flat = Primitive(beside)
     flat.batch, flat.channels, flat.height, flat.width = (), 1, 1, math.prod(shape)
     flat.dtype = dtype if as_tensor or dtype.numpy is not None else UINT16
-    memory = room_for(flat, tensor_container(torch.Tensor, 3) if as_tensor else _FLAT_ARRAYS)
+    container = tensor_container(torch.Tensor, 3) if as_tensor else _FLAT_ARRAYS
+    memory = (device_of(beside) is None and recycled(flat, container)) or room_for(flat, container)
     value = memory.value.reshape(tuple(shape))
     view = View(memory, dtype, memory.origin, shape, _dense_strides(shape, dtype.itemsize))
     return value if flat.dtype is dtype else value.view(numpy_dtype(dtype)), view

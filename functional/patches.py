@@ -13,7 +13,7 @@ from ..core.errors import InvalidArgument
 from ..core.interpolation import Interpolation, InterpolationMode
 from ..core.layouts import layout_for
 from ..core.open_numbers import larger, smaller, sqrt
-from ..core.pixels import Pixels
+from ..core.pixels import Pixels, check_fits_memory
 from ..core.roles import ANNOTATIONS
 from ..engine.border import adjust_input
 from ..engine.movable import Movable
@@ -100,6 +100,8 @@ def tile(inpt: Any, size: int | Sequence[int]) -> Any:
     """
     size = arguments.height_and_width("size", size)
     image = _image_to_cut("tile", inpt, *size)
+    count = math.prod((*image.pixels.batch, *image._size())) // math.prod(size)
+    check_fits_memory(8 * count, f"a batch of {count} tiles")
     letters = "".join(letter for letter in image.layout if letter in "CHW")
     return _pieces(inpt, cut_up(image.pixels, size, as_tiles=True), image.container, letters)
 

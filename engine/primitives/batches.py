@@ -55,3 +55,13 @@ def rectangle(memory: Memory | InTorch, top: int, left: int, height: int, width:
     view.row_table = memory.row_table and memory.row_table + 8 * top
     view.height, view.width = height, width
     return view
+
+
+def tiles_of(memory: Memory, height: int, width: int) -> Memory:
+    """The tiles that cover each image, in reading order along a new last axis. The rows must have a stride."""
+    view = rectangle(memory, 0, 0, height, width)
+    tops, lefts = np.arange(0, memory.height, height), np.arange(0, memory.width, width)
+    corners = np.add.outer(tops * memory.row_stride, lefts * memory.pixel_stride).ravel()
+    view.batch = (*memory.batch, len(corners))
+    view.image_offsets = Constants(np.add.outer(memory.image_offsets.values if memory.image_offsets else 0, corners))
+    return view

@@ -8,6 +8,7 @@ from ...core.pixels import Memory, Pixels, device_of
 from ...cpu_kernels import patches
 from ...cpu_kernels.target import REGISTER
 from ..cpu.transfers import moves, zeros
+from .batches import tiles_of
 from .primitive import Primitive, Region, Stages, lowers
 from .values import Cast, Scale
 
@@ -49,12 +50,17 @@ class Flatten(Primitive):
 def cut_up(
     pixels: Pixels, size: tuple[int, int], merge: int = 1, depth: int = 1, video: bool = False, as_tiles: bool = False
 ) -> Pixels:
-    """`Patches`. On the CPU, levels are cut before they become floats: there are fewer bytes, and the write scales."""
+    """`Patches`, or a view for tiles of memory.
+
+    On the CPU, levels are cut before they become floats: there are fewer bytes to move, and the write scales them.
+    """
     if device_of(pixels) is None and type(pixels := pixels.exposed(Scale)) is Scale:
         cast = pixels.source
         if type(cast) is Cast and cast.source.dtype is UINT8:
-            levels = Patches(cast.source, size, merge, depth, video, as_tiles)
+            levels = cut_up(cast.source, size, merge, depth, video, as_tiles)
             return Scale(Cast(levels, cast.dtype, cast.rule), pixels.gains, pixels.normalization)
+    if as_tiles and type(pixels) is Memory and not pixels.row_table:
+        return tiles_of(pixels, *size)
     return Patches(pixels, size, merge, depth, video, as_tiles)
 
 

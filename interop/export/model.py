@@ -17,7 +17,7 @@ from ...engine.tagged import TaggedArray
 from ..acceleration import accelerate_pipeline
 from ..onnx_reading import onnx_package
 from ..processors.serving import as_step
-from . import colour, resizing, values, warps  # noqa: F401  (they give the primitives their forms)
+from . import colour, patches, resizing, values, warps  # noqa: F401  (they give the primitives their forms)
 from .tracing import traced
 from .writer import INPUT, NUMBER_OF, Writer
 

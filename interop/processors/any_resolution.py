@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 
 from ..loaders.copies import copy_with
@@ -25,6 +26,11 @@ def _measuring(kind: type) -> type:
 def blank(*shape: int) -> torch.Tensor:
     """For a function that needs an image only for its shape."""
     return torch.empty((), dtype=torch.uint8, device="cpu").expand(shape)
+
+
+def integers(conversion: Conversion, values: list[Any]) -> Any:
+    """Sizes or counts for the result. Where it is to hold tensors, making one here is much quicker than its own way."""
+    return torch.from_numpy(np.array(values, np.int64)) if conversion.options.return_tensors == "pt" else values
 
 
 class AnyResolution(Conversion):

@@ -6,17 +6,18 @@ from typing import Any
 
 import torch
 
+from ...core.in_torch import IN_TORCH
 from ...core.pixels import device_of
 from ...engine.arrays import dense
 from ...engine.cpu.threads import run_each
-from ...engine.evaluation import compute_into
+from ...engine.evaluation import compute_into, watch
 from ...engine.tagged import TaggedArray
 from .classes import Unsupported
 
 
 def mapped(function: Callable[..., Any], images: Sequence[TaggedArray], *more: Sequence[Any]) -> list[Any]:
-    """As `map`, on several threads unless the images are on a GPU, whose current stream is this thread's."""
-    if len(images) == 1 or device_of(images[0].pixels) is not None:
+    """As `map`, on several threads. A GPU's current stream, and `explain`, belong to this thread, and so keep it."""
+    if len(images) == 1 or device_of(images[0].pixels) is not None or watch.on_call is not None:
         return list(map(function, images, *more))
     results: list[Any] = [None] * len(images)
 
@@ -49,6 +50,8 @@ def joined(groups: Sequence[Sequence[TaggedArray]]) -> torch.Tensor:
     if len({(_entries(part)[1:], part.dtype, device_of(part.pixels)) for part in parts}) != 1:
         raise Unsupported("the results differ in size or in device")
     first = parts[0].pixels
+    if device_of(first) == IN_TORCH:
+        raise Unsupported("the tensors have no memory that pixmill's kernels can read")
     result = dense(first.dtype, (len(groups), max(counts), *_entries(parts[0])[1:]), first, True)[0]
     for entry, group, count in zip(result, groups, counts, strict=True):
         *own, rest = entry.split([*(_entries(part)[0] for part in group), len(entry) - count])

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 
 from ... import functional as F
 from ...engine.tagged import TaggedArray
-from .any_resolution import AnyResolution, blank
+from .any_resolution import AnyResolution, blank, integers
 from .classes import Unsupported, converts, helper
 from .conversion import Size
 from .joining import joined
@@ -38,12 +39,12 @@ class QwenVL(AnyResolution):
         return [-(-frames // self.options.temporal_patch_size), *(side // self.options.patch_size for side in size)]
 
     def __call__(self, images: list[Any], device: str | None) -> dict[str, Any]:
-        if len(images) == 1:
-            pixels = self.step.run_on(images, device)
+        if len(images) == 1 and device is None:
+            pixels = self.step(images[0])
         else:
-            pixels = joined([list(map(self.steps, lazily(images, device)))])
+            pixels = joined([list(map(self.steps, lazily(images, device)))])[0]
         grids = [self.grid(1, self.size_after_resize(image)) for image in images]
-        return {"pixel_values": pixels[0], "image_grid_thw": torch.tensor(grids)}
+        return {"pixel_values": pixels, "image_grid_thw": torch.from_numpy(np.array(grids, np.int64))}
 
 
 @converts("Siglip2ImageProcessor")
@@ -63,10 +64,14 @@ class Siglip2(AnyResolution):
     def __call__(self, images: list[Any], device: str | None) -> dict[str, Any]:
         side, pixels = self.options.patch_size, self.step.run_on(images, device)
         grids = [(height // side, width // side) for height, width in map(self.size_after_resize, images)]
-        masks = torch.zeros(len(images), self.options.max_num_patches, dtype=torch.int32)
-        for index, (rows, columns) in enumerate(grids):
-            masks[index, : rows * columns] = 1
-        return {"pixel_values": pixels, "pixel_attention_mask": masks, "spatial_shapes": grids}
+        masks = np.zeros((len(images), self.options.max_num_patches), np.int32)
+        for mask, (rows, columns) in zip(masks, grids, strict=True):
+            mask[: rows * columns] = 1
+        return {
+            "pixel_values": pixels,
+            "pixel_attention_mask": torch.from_numpy(masks),
+            "spatial_shapes": integers(self, grids),
+        }
 
 
 @converts("PixtralImageProcessor")
@@ -85,4 +90,4 @@ class Pixtral(AnyResolution):
         if self.options.do_center_crop:
             raise Unsupported("it has do_center_crop, after which the original pads by the sizes from before")
         sizes = map(tuple if self.like_pillow else torch.Size, map(self.size_after_resize, images))
-        return {"pixel_values": self.pixel_values(images, device), "image_sizes": list(sizes)}
+        return {"pixel_values": self.pixel_values(images, device), "image_sizes": integers(self, list(sizes))}

@@ -3,13 +3,12 @@
 import itertools
 from typing import Any
 
-import torch
-
 from ... import functional as F
-from ...core.dtypes import FLOAT32
+from ...core.dtypes import FLOAT32, INT64
+from ...engine.arrays import dense
 from ...engine.primitives.values import cast
 from ...engine.tagged import TaggedArray
-from .any_resolution import AnyResolution, blank
+from .any_resolution import AnyResolution, blank, integers
 from .classes import Unsupported, converts
 from .conversion import Conversion, Size
 from .inputs import size_of
@@ -48,7 +47,7 @@ class LlavaNext(Conversion):
     def __call__(self, images: list[Any], device: str | None) -> dict[str, Any]:
         groups = mapped(self._parts, lazily(images, device))
         pixels = joined(groups) if self.options.do_pad else [joined([group])[0] for group in groups]
-        return {"pixel_values": pixels, "image_sizes": list(map(size_of, images))}
+        return {"pixel_values": pixels, "image_sizes": integers(self, list(map(size_of, images)))}
 
 
 @converts("GotOcr2ImageProcessor")
@@ -67,10 +66,10 @@ class GotOcr2(Conversion):
 
     def __call__(self, images: list[Any], device: str | None) -> dict[str, Any]:
         if not self.options.crop_to_patches:
-            return {"pixel_values": self.pixel_values(images, device), "num_patches": [1] * len(images)}
+            return {"pixel_values": self.pixel_values(images, device), "num_patches": integers(self, [1] * len(images))}
         groups = mapped(self._parts, lazily(images, device))
         pixels = joined([[part for group in groups for part in group]])[0]
-        return {"pixel_values": pixels, "num_patches": list(map(count_of, groups))}
+        return {"pixel_values": pixels, "num_patches": integers(self, list(map(count_of, groups)))}
 
 
 @converts("Idefics3ImageProcessor", "SmolVLMImageProcessor")
@@ -114,7 +113,7 @@ class Idefics3(AnyResolution):
             if len(set(counts)) > 1:
                 raise Unsupported("the samples differ in their number of tiles, and are not padded")
             return {"pixel_values": pixels}
-        masks = torch.empty_like(pixels[:, :, 0], dtype=torch.int64)
+        masks = dense(INT64, pixels[:, :, 0].shape, next(filter(None, groups))[0].pixels, True)[0]
         for mask, count in zip(masks, counts, strict=True):
             mask[:count].fill_(1)
             mask[count:].zero_()

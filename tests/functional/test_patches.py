@@ -12,6 +12,7 @@ import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
 from support import CONTAINERS, as_chw, assert_same, in_containers, noise, to_pil
+from support.onnx_models import runtime
 from support.programs import assert_programs_equal_eager_steps, programs_of
 
 MEAN, STD = (0.4, 0.5, 0.6), (0.2, 0.3, 0.4)
@@ -104,6 +105,14 @@ def test_patches_are_written_into_a_batch():
     photos, collate = [to_pil(noise(3, 8, 12, seed=seed)) for seed in range(4)], pixmill.Collate(pipeline)
     for _ in range(3):
         assert torch.equal(collate([(photo, 0) for photo in photos])[0], torch.stack(list(map(pipeline, photos))))
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 8, 12), (3, 3, None, None)])
+def test_they_are_exported(shape):
+    clip, tiles = noise(3, 3, 8, 12), pixmill.adjust_input(lambda x: F.tile(x, (2, 3)))
+    for step in (T.Patchify((2, 3), 2, 2), T.Patchify(4, 1, 2, True, True), T.Patchify(2, video=True), tiles):
+        serve = runtime(pixmill.to_onnx(step, pixmill.Spec(shape, torch.uint8, "NCHW")))
+        assert np.array_equal(serve(clip.numpy())[0], step(clip))
 
 
 def test_tiles_follow_the_layout():

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pixmill
+from support import run_python
 from support.image_files import saved
 from support.processors import (
     assert_like_original,
@@ -151,3 +152,27 @@ def test_videos_with_drawn_options(name, shapes, kind, arguments, sampling):
 def test_the_original_takes_frames_that_are_not_rgb():
     frames = [picture(30, 40, "RGBA")] * 2
     assert_like_original(built(VIDEOS[0], **_SMALL_VIDEO), frames, converted=False)
+
+
+@pytest.mark.long
+def test_the_gpu_back_end_gives_the_cpus_results():
+    code = """
+        import pixmill, torch
+        from pixmill.interop.processors.checking import difference
+        from support.processors import built, picture
+
+        images, small = [picture(9, 14), picture(12, 5)], {"shortest_edge": 16, "longest_edge": 64}
+        calls = [
+            (built("Qwen2VL", size=small, patch_size=2), images),
+            (built("Qwen2VLVideoProcessor", size=small, patch_size=2), [images[0]] * 3),
+            (built("Siglip2", patch_size=2, max_num_patches=7), images),
+            (built("LlavaNext", size={"shortest_edge": 4}, crop_size=4, image_grid_pinpoints=[[4, 8], [8, 8]]), images),
+            (built("Idefics3", size={"longest_edge": 8}, max_image_size={"longest_edge": 4}, resample=2), images),
+        ]
+        for processor, given in calls:
+            fast = pixmill.accelerate(processor)
+            assert "(cuda:0)" in pixmill.explain(fast, given, device="cuda")
+            ours, on_the_cpu = (fast(given, device=device, return_tensors="pt") for device in ("cuda", None))
+            assert difference(ours, on_the_cpu, 1e-5) is None
+    """
+    run_python(code, NUMBA_ENABLE_CUDASIM=1)
