@@ -69,13 +69,17 @@ OURS = {
     "shift_hsv": lambda F, x: F.shift_hsv(x, -33.3, 20, -9, sat_gain=0.8),
     "depth_to_space": lambda F, x: F.depth_to_space(x.repeat(1, 4, 1, 1).roll(1, 1), 2),
     "elastic bicubic": lambda F, x: F.elastic(x, _field(x), "bicubic", 1),
+    "patchify": lambda F, x: F.patchify(x[..., :4, :4], (1, 2), 2, 2),
+    "patchify a video": lambda F, x: F.patchify(x[..., :4, :4], 2, 1, 3, video=True, channels_last=True),
     "resize box": lambda F, x: F.resize(x, [3, 4], "box"),
     "resize lanczos": lambda F, x: F.resize(x, [9, 4], "lanczos"),
     "resize to a column": lambda F, x: F.resize(x, [3, 1]),
+    "resize_to_budget": lambda F, x: F.resize_to_budget(x, 2, 16),
     "rotate mirrored": lambda F, x: F.rotate(x, 31.0, "bilinear", padding_mode="reflect"),
     "slice": lambda F, x: F.slice(x, [-1, 1, 2], [4, 3, 9], axes=[0, 1, 3], out_of_bounds_policy="pad", fill_values=1),
     "space_to_depth": lambda F, x: F.space_to_depth(x[..., :4, :4], 2),
     "space_to_depth CRD": lambda F, x: F.space_to_depth(x[..., :4, :4], 2, "CRD"),
+    "tile": lambda F, x: F.tile(x[..., :4, :4], (2, 1)),
 }
 CALLS = SHARED | OURS
 
