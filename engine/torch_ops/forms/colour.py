@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ....core.arithmetic import colour, moments
+from ....core.arithmetic.histograms import BY_LOWER, BY_LOWER_AND_EQUAL, BY_SHARE
 from ....core.arithmetic.recolouring import TINY
 from ....core.dtypes import UINT8
 from ...primitives.colour import GREY, HUE, SATURATION, Bits, Mix, Tone
@@ -29,10 +30,10 @@ def _blended(images: Tensor, other: Tensor, ratio: Tensor, white: int) -> Tensor
     return (images * ratio).add_(other * (1 - ratio)).clamp(0, white)
 
 
-def _gamma(images: Tensor, self: Tone, gamma: float, gain: float) -> Tensor:
+def _gamma(images: Tensor, self: Tone, gamma: Any, gain: Any) -> Tensor:
     images = images * (1 / self.white) if self.white > 1 else images
-    images = (images if gamma % 1 == 0 else images.clamp(min=0)).pow(gamma)
-    images = images if gain == 1 else (images * gain).clamp(0, 1)
+    images = (images if not isinstance(gamma, Tensor) and gamma % 1 == 0 else images.clamp(min=0)).pow(gamma)
+    images = images if not isinstance(gain, Tensor) and gain == 1 else (images * gain).clamp(0, 1)
     return images * (self.white + 1 - 1e-3) if self.white > 1 else images
 
 
@@ -44,13 +45,20 @@ def _stretched(images: Tensor, self: Tone, *_: Any) -> Tensor:
     return stretched.clamp(0, self.white)
 
 
-def _equalized(images: Tensor, *_: Any) -> Tensor:
+def _equalized(images: Tensor, self: Tone, rule: int, _: Any) -> Tensor:
     levels = images.flatten(2).long()
     counts = levels.new_zeros(*levels.shape[:2], 256).scatter_add(2, levels, torch.ones_like(levels))
-    darker = counts.cumsum(2) - counts
-    step = (darker * (counts > 0)).amax(2, keepdim=True) // 255
-    table = ((darker + step // 2) // step.clamp(min=1)).clamp(max=255)
-    return levels.where(step == 0, table.gather(2, levels)).view_as(images)
+    running = counts.cumsum(2)
+    darker = running - counts
+    counted = chosen(self, "rule", rule, {BY_LOWER: darker, BY_LOWER_AND_EQUAL: running, BY_SHARE: running})
+    if rule == BY_SHARE:
+        above_lowest = counted - counts.gather(2, levels.amin(2, keepdim=True))
+        total = above_lowest[..., -1:]
+        table = (above_lowest.float() * (255 / total.clamp(min=1).float())).round().long()
+    else:
+        total = (darker * (counts > 0)).amax(2, keepdim=True) // 255  # the pixels to a level
+        table = ((counted + total // 2) // total.clamp(min=1)).clamp(max=255)
+    return levels.where(total == 0, table.gather(2, levels)).view_as(images)
 
 
 def _looked_up(images: Tensor, self: Tone, *_: Any) -> Tensor:
@@ -74,15 +82,17 @@ def _on_fitted_lines(images: Tensor, self: Tone, low: float, high: float) -> Ten
     centre = measured.amin(axes, keepdim=True) if rule == moments.SPAN else measured.mean(axes, keepdim=True)
     if rule == moments.ADD_MEAN:
         return (images * first + centre * second).clamp(low, high)
-    if rule == moments.SPAN:
+    if chosen(self, "rule", rule, {moments.SPAN: True, moments.STANDARDISE: False}):
         spread = measured.amax(axes, keepdim=True) - centre
     else:
         spread = measured.std(axes, correction=0, keepdim=True)
     return ((images - centre) / (spread + first).clamp(min=TINY)).clamp(low, high)
 
 
-_CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
-    colour.BRIGHTEN: lambda x, self, factor, offset: (x * factor + offset).clamp(0, self.white),
+CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
+    colour.BRIGHTEN: lambda x, self, factor, offset: (x * factor + offset if offset else x * factor).clamp(
+        0, self.white
+    ),
     colour.CONTRAST: lambda x, self, ratio, _: _blended(
         x, _grey(x, self.white).mean((2, 3), keepdim=True), ratio, self.white
     ),
@@ -111,7 +121,7 @@ def _tone(each: Sequence[Tone], images: Tensor) -> Tensor:
     changed = first_channels(images, self.colours)
     for start in range(0, len(self.curves), 3):
         kind, first, second = self.curves[start : start + 3]
-        curve, changed = chosen(self, "curve", kind, _CURVES), as_floats(changed)
+        curve, changed = chosen(self, "curve", kind, CURVES), as_floats(changed)
         given = for_each([one.curves[start + 1] for one in each], changed) if kind in _FOR_EACH_IMAGE else first
         changed = curve(changed, self, given, second)
         changed = (changed.clamp(0, 255) if self.dtype is UINT8 else changed).to(images.dtype)

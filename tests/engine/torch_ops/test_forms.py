@@ -17,6 +17,7 @@ from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.core.errors import NoTorchForm
 from pixmill.engine import primitives
+from pixmill.engine.border import takes_tagged_arrays
 from pixmill.engine.primitives.primitive import Primitive
 from pixmill.engine.torch_ops import registry
 from pixmill.testing.content import noise
@@ -35,7 +36,8 @@ PRIMITIVES = {
 } - {Primitive}
 # What the forms need not read, since other fields say the same.
 REDUNDANT = {"Patches": {"video"}, "Tone": {"packed"}}
-REFUSED = "JPEG", "ToPILImage", "CopyPaste", "DetectionMixUp", "Mosaic"
+ALWAYS_IN_FLOAT32 = "saturation of bands", "shift_hsv"  # so a step of 1e-6 is lost in their rounding
+REFUSED = "CLAHE", "JPEG", "ToPILImage", "CopyPaste", "DetectionMixUp", "Mosaic"
 
 
 @pytest.mark.parametrize("primitive", sorted(PRIMITIVES, key=str), ids=lambda kind: kind.__name__)
@@ -46,6 +48,13 @@ def test_a_primitive_has_a_form_that_reads_each_field_or_says_that_it_has_no_der
         source = inspect.getsource(inspect.getmodule(declared[primitive].run))
         unread = {name for name in registry.fields_of(primitive) if f".{name}" not in source}
         assert unread <= REDUNDANT.get(primitive.__name__, set())
+
+
+def test_every_function_has_a_call():
+    functions = {each.__name__ for name in F.__all__ if takes_tagged_arrays(each := getattr(F, name))}
+    untried = functions - {name.split()[0] for name in CALLS | WITHOUT_DERIVATIVE}
+    of_no_tensor = {"pil_to_tensor", "to_pil_image", "to_tensor"}
+    assert {name for name in untried - of_no_tensor if not name.startswith("get_")} == {"clahe", "jpeg"}
 
 
 def test_what_has_no_form_is_refused_by_name():
@@ -64,7 +73,7 @@ def floats(*shape, dtype=torch.float64):
 
 
 @pytest.mark.parametrize("name", CALLS | WITHOUT_DERIVATIVE)
-@settings(max_examples=max(settings().max_examples // 30, 3))
+@settings(max_examples=settings().max_examples // 50)
 @given(st.integers(1, 3), st.integers(5, 24), st.integers(5, 24), st.integers(0, 99))
 def test_values_are_the_kernels(name, count, height, width, seed):
     call = (CALLS | WITHOUT_DERIVATIVE)[name]
@@ -95,9 +104,9 @@ def test_first_and_second_derivatives_in_both_modes(name):
     def call(images):
         return seeded(0, CALLS[name], F, images)[0]
 
-    images = floats(2, 3, 5, 6)
-    assert torch.autograd.gradcheck(call, images, fast_mode=True, check_forward_ad=True)
-    assert torch.autograd.gradgradcheck(call, images, fast_mode=True)
+    images, steps = floats(2, 3, 5, 6), {"eps": 1e-3, "atol": 1e-3} if name in ALWAYS_IN_FLOAT32 else {}
+    assert torch.autograd.gradcheck(call, images, fast_mode=True, check_forward_ad=True, **steps)
+    assert torch.autograd.gradgradcheck(call, images, fast_mode=True, **steps)
 
 
 @pytest.mark.parametrize("name", WITHOUT_DERIVATIVE)

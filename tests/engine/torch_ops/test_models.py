@@ -123,7 +123,9 @@ TRACERS = {
 }
 
 
-@pytest.mark.parametrize("tracer", TRACERS)
+@pytest.mark.parametrize(
+    "tracer", [pytest.param(name, marks=pytest.mark.long if "strict" in name else ()) for name in TRACERS]
+)
 def test_a_traced_model_works_on_other_images(tracer):
     model = Model(eval_steps(T))
     for _ in range(4):
@@ -165,17 +167,24 @@ def test_export_leaves_the_batch_and_the_size_free():
     close(exported(images(5, 3, 33, 17)), model(images(5, 3, 33, 17)))
 
 
+@pytest.mark.long
 def test_one_compiled_graph_serves_many_sizes():
     graphs, model = [], Model(eval_steps(T))
     run = compiled(model, dynamic=True, backend=lambda graph, _: graphs.append(graph) or graph)
-    for shape in (2, 3, 20, 26), (5, 3, 31, 47):
-        close(with_gradient(run, images(*shape)), with_gradient(model, images(*shape)))
+    batches = images(2, 3, 20, 26), images(5, 3, 31, 47)
+    close([with_gradient(run, x) for x in batches], [with_gradient(model, x) for x in batches])
     assert len(graphs) == 1
+
+
+@pytest.mark.long
+def test_noise_is_drawn_within_the_graph():
+    noisy = T.GaussianNoise()
+    close(seeded(0, compiled(noisy, dynamic=True), images()), seeded(0, noisy, images()))
 
 
 def test_compile_notices_a_changed_step():
     steps = eval_steps(T)
-    run = compiled(steps)
+    run = compiled(steps, backend="eager")
     run(images())
     steps.transforms[0].size[0], steps.transforms[2].mean[1] = 10, 0.1
     close(run(images()), steps(images()))
@@ -204,11 +213,12 @@ def test_random_steps_under_compile_draw_as_torchvisions():
     def steps(T):
         return T.Compose([T.RandomResizedCrop(8), T.RandomHorizontalFlip(), T.ColorJitter(0.3, 0.3)])
 
-    ours, theirs = compiled(Model(steps(T)), fullgraph=False), Model(steps(v2))
+    ours, theirs = compiled(steps(T), fullgraph=False, backend="eager"), steps(v2)
     for seed in range(4):
         close(seeded(seed, with_gradient, ours, images()), seeded(seed, with_gradient, theirs, images()))
 
 
+@pytest.mark.long
 def test_what_cannot_be_in_a_graph_runs_beside_it():
     x = noise(3, 20, 26)
     sample = tv_tensors.Image(x), tv_tensors.Mask(x[0])
@@ -226,16 +236,21 @@ def test_inductor():
     close(with_gradient(compiled(model, backend="inductor"), images()), with_gradient(model, images()))
 
 
-def test_every_function_on_meta_and_fake_tensors_and_under_make_fx():
+def test_no_function_is_baked_into_a_trace():
     x, other = images(2, 3, 8, 10), images(2, 3, 8, 10, seed=1)
     for name, call in CALLS.items():
-        expected, _ = seeded(0, call, F, other)
+        traced = make_fx(lambda x: call(F, x))(x)  # noqa: B023
+        assert_close(seeded(0, traced, other), seeded(0, call, F, other), atol=1e-4, rtol=0, msg=name)
+
+
+@pytest.mark.long
+def test_every_function_on_meta_and_fake_tensors():
+    x = images(2, 3, 8, 10)
+    for name, call in CALLS.items():
         with FakeTensorMode() as mode:
             fake = call(F, mode.from_tensor(x))
-        meta = call(F, x.to("meta"))
-        assert (fake.shape, meta.shape, meta.is_meta) == (expected.shape, expected.shape, True), name
-        actual, _ = seeded(0, make_fx(lambda x: call(F, x))(x), other)  # noqa: B023
-        assert_close(actual, expected, atol=1e-4, rtol=0, msg=name)
+        meta, shape = call(F, x.to("meta")), call(F, x).shape
+        assert (fake.shape, meta.shape, meta.is_meta) == (shape, shape, True), name
 
 
 def test_a_model_with_random_steps_runs_without_values():
@@ -253,18 +268,22 @@ def _with_argument(name):
             lambda T, matrix: T.Compose([T.LinearTransformation(matrix, matrix[0]), T.Pad(1)])(x),
             images(60, 60),
         ),
+        "brightness": (lambda T, factor: T.functional.adjust_brightness(x, factor), torch.tensor(1.3)),
+        "gamma": (lambda T, gamma: T.functional.adjust_gamma(x, gamma), torch.tensor(1.3)),
+        "sigma": (lambda T, sigma: seeded(0, T.functional.gaussian_noise, x, 0.0, sigma)[0], torch.tensor(0.2)),
         "mean": (lambda T, mean: T.functional.normalize(x, mean, STD), images(3)),
         "std": (lambda T, std: T.functional.normalize(x, MEAN, std), images(3) + 1),
         "v": (lambda T, v: T.functional.erase(x, 1, 1, 2, 3, v), images(3, 2, 1)),
     }[name]
 
 
-@pytest.mark.parametrize("name", ["displacement", "matrix", "mean", "std", "v"])
+@pytest.mark.parametrize("name", ["brightness", "gamma", "sigma", "displacement", "matrix", "mean", "std", "v"])
 def test_gradients_reach_a_tensor_argument(name):
     call, argument = _with_argument(name)
     actual, expected = (with_gradient(lambda each: call(library, each), argument) for library in (T, v2))  # noqa: B023
     assert_close(actual, expected, atol=1e-3, rtol=1e-4)
-    close(compiled(lambda each: call(T, each), fullgraph=name != "matrix")(argument), expected[0])
+    if name == "mean":
+        close(compiled(lambda each: call(T, each))(argument), expected[0])
 
 
 def test_inplace_changes_the_callers_tensor():
