@@ -258,8 +258,9 @@ class DualTransform(BasicTransform):
 
     def apply_to_mask(self, mask: Any, *args: Any, **params: Any) -> Any:
         """Transform one mask, by default as `apply` does an image."""
-        treats_masks_apart = hasattr(self, "mask_interpolation") or hasattr(self, "fill_mask")
-        if self._apply_is_ours or (treats_masks_apart and self._is_defined_by_us()):
+        has_own_way = type(self)._change_mask is not DualTransform._change_mask
+        has_own_arguments = hasattr(self, "mask_interpolation") or hasattr(self, "fill_mask")
+        if self._apply_is_ours or has_own_way or (has_own_arguments and self._is_defined_by_us()):
             return self._by_own_change("mask", mask, params)
         return self.apply(mask, *args, **params)
 

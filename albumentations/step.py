@@ -9,6 +9,7 @@ from typing import Any
 
 import PIL.Image
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from ..core import arguments
 from ..core.annotations import Mask
@@ -17,7 +18,7 @@ from ..engine.destinations import Destination
 from ..engine.tagged import TaggedArray
 from ..functional.conversion import as_array
 from ..pipeline import draws
-from ..pipeline.base import Transform
+from ..pipeline.base import Transform, drawn
 from ..pipeline.overrides import is_built_in
 from ..pipeline.sample import Params, Sample
 from ..pipeline.segments import result_of_call, run_own
@@ -75,6 +76,10 @@ class Step(Transform):
             warnings.warn(f"{cls.__name__}.InitSchema is ignored: check the arguments in __init__", stacklevel=2)
 
     def __call__(self, *inputs: Any, **data: Any) -> Any:
+        if is_dynamo_compiling() and (not inputs or self._stream is not None):  # torch.compile cannot follow these
+            from ..engine.torch_ops.compiling import outside_the_graph
+
+            return outside_the_graph(Step.__call__, (self, *inputs), data)
         if self._stream is not None and draws.state.generator is None:
             with self._drawing():
                 return Step.__call__(self, *inputs, **data)
@@ -161,6 +166,6 @@ class Step(Transform):
         """As `_params`. The chance is drawn apart from the rest, which a program may have to call out for."""
 
         def draw() -> Params | None:
-            return sample.drawn_by(self, inputs) if self._applies(forced) else None
+            return drawn(self, sample, inputs) if self._applies(forced) else None
 
         return draw() if sample.listener is None else sample.listener.params(self, draw)

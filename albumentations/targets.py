@@ -11,6 +11,7 @@ import torch
 
 from ..core.annotations import Mask
 from ..core.boxes import Canvas
+from ..core.interception import check_has_values
 from ..core.roles import BOXES, GEOMETRY, IMAGE, KEYPOINTS, MASK, PICTURES
 from ..core.views import Views
 from ..engine.border import role_of, tagged
@@ -72,6 +73,8 @@ def _unmarked(leaf: Any) -> Any:
 
 def _numbers(name: str, value: Any, columns: int) -> np.ndarray:
     """A new float64 array with a row for each box or keypoint."""
+    if isinstance(value, torch.Tensor):
+        check_has_values(value, f"moving {name}")
     try:
         given = np.array(value.numpy(force=True) if isinstance(value, torch.Tensor) else value, np.float64)
     except (TypeError, ValueError) as error:
