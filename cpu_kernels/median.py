@@ -1,7 +1,8 @@
 """The median of a square of unsigned integers. Other samples are turned into those and back, by `make_keys`.
 
 Squares of up to 7 x 7 go through sorting networks. Each column is sorted once, for all the squares that hold it. In a
-larger square the median is found a bit at a time, by counting the samples that are below a guess.
+larger square the median is found a bit at a time, by counting the samples that are below a guess. For levels in a
+very large one, `median_of_levels` slides a histogram along, whose cost does not grow with the square.
 """
 
 from itertools import accumulate, zip_longest
@@ -11,13 +12,14 @@ import numpy as np
 
 from ..core.arithmetic import where
 from ..core.arithmetic.neighbours import sort_key
-from .stage import Stage, allocate, fetch_ahead, in_place_stage, out_of_memory, pull, stage
+from .stage import Stage, allocate, fetch_ahead, image_name, in_place_stage, out_of_memory, pull, stage
+from .statistics import LEVELS
 from .stencil import Bordered, fill_padded_ring, prepare_padded_ring
 from .toolchain.compiler import inline
 from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, address_of, advance, load, pointer, store
-from .toolchain.records import STATE, STATIC, Items
-from .toolchain.vectors import convert, maximum, minimum, smallest_lane, splat
+from .toolchain.records import STATE, STATIC, Bytes, Items
+from .toolchain.vectors import Vector, convert, iota, maximum, minimum, smallest_lane, splat, sum_of_lanes
 
 _MOST_SORTED = 7
 
@@ -25,6 +27,13 @@ _MOST_SORTED = 7
 class Median(Bordered):
     columns: Items = STATE
     """Padded lines: of the lowest sample in each column of the squares, of the second lowest, and so on."""
+
+
+class SlidingMedian(Bordered):
+    columns: Bytes = STATE
+    """For each channel and padded column: how many samples are at most each level, in all its rows but the last."""
+    next_row: int = STATE
+    """The image and the row that `columns` are for."""
 
 
 class Keys(Stage):
@@ -120,6 +129,49 @@ def median(self: Median, y: int, count: int) -> int:
                 sort_line(self, self.rows + r, start, out)
             else:
                 count_line(self, self.rows + r, start, out)
+    return self.strip
+
+
+@inline
+def counted(counts: Vector, level: int, step: int) -> Vector:
+    return where(iota(np.uint8, LEVELS) >= level, counts + step, counts)
+
+
+@inline
+def slide_line(self: SlidingMedian, top: Pointer, bottom: Pointer, columns: Pointer, out: Pointer) -> None:
+    """Leaves `columns` ready for the next row."""
+    span, square, zeros = 2 * self.x_radius, splat(0, np.uint16, LEVELS), splat(0, np.uint8, LEVELS)
+    half = span * (span + 2) // 2
+    for x in range(self.width + span):
+        entering = counted(load(columns, LEVELS * x, LEVELS), bottom[x], 1)
+        store(columns, LEVELS * x, counted(entering, top[x], -1))
+        square += convert(entering, np.uint16)
+        if x >= span:
+            out[x - span] = sum_of_lanes(where(square <= half, zeros + 1, zeros))
+            square -= convert(counted(load(columns, LEVELS * (x - span), LEVELS), top[x - span], 1), np.uint16)
+
+
+@stage
+def median_of_levels(self: SlidingMedian, y: int, count: int) -> int:
+    span, place = 2 * self.x_radius, (image_name(self) << 30) + y
+    if not self.prepared:
+        self.prepared = prepare_padded_ring(self)
+        self.columns = pointer(allocate(self.job, self.channels * (self.width + span) * LEVELS), np.uint8)
+    if out_of_memory(self):
+        return self.strip
+    fill_padded_ring(self, y, count)
+    for c in range(self.channels):
+        start = c * self.line_pitch + self.margin - self.x_radius
+        columns = self.columns + c * (self.width + span) * LEVELS
+        for x in range(0 if place == self.next_row else self.width + span):
+            counts = splat(0, np.uint8, LEVELS)
+            for k in range(span):
+                counts = counted(counts, pointer(self.rows[k], np.uint8)[start + x], 1)
+            store(columns, LEVELS * x, counts)
+        for r in range(count):
+            top, bottom = pointer(self.rows[r] + start, np.uint8), pointer(self.rows[r + span] + start, np.uint8)
+            slide_line(self, top, bottom, columns, pointer(self.strip, np.uint8) + (r * self.channels + c) * self.pitch)
+    self.next_row = place + count
     return self.strip
 
 

@@ -17,7 +17,7 @@ from ...core.pixels import Constants, Pixels
 from ...core.symbols import Symbol
 from ...cpu_kernels.blur import blur
 from ...cpu_kernels.convolve import convolve
-from ...cpu_kernels.median import make_keys, median
+from ...cpu_kernels.median import make_keys, median, median_of_levels
 from ...cpu_kernels.sharpen import sharpen
 from ...cpu_kernels.target import REGISTER
 from .primitive import Primitive, Region, Stages, lowers
@@ -26,6 +26,7 @@ from .values import cast
 _REACH = {UINT8: 4.7, FLOAT32: 6.0, FLOAT64: 9.0}
 """In deviations. A tap beyond that weighs less than the last bit of the sums."""
 _MOST_FIXED_POINT_TAPS = 128  # each adds its rounding error
+_SLIDING_RADIUS = 6  # from here on, a histogram finds the median sooner than counting does
 
 
 class Blur(Primitive):
@@ -184,7 +185,8 @@ def _median(self: Median, region: Region, stages: Stages) -> Region:
     top_bit, below, above = (mask - (mask >> 63 << 64) for mask in key_masks(self.dtype))  # as int64
     if below:
         stages.append(make_keys[statics](self.channels, *region[2:], top_bit, above, below))
-    stages.append(median[statics](*fields))
+    kernel = median_of_levels if self.dtype.itemsize == 1 and self.radius >= _SLIDING_RADIUS else median
+    stages.append(kernel[statics](*fields))
     if below:
         stages.append(make_keys[statics](self.channels, *read[2:], top_bit, below, above))
     return read

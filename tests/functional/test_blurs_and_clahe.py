@@ -19,6 +19,7 @@ SHAPES = (1, 1, 1), (2, 5, 3), (37, 131, 6)
 FILTERS = {
     "box": lambda x: F.box_blur(x, (5, 3)),
     "median": lambda x: F.median_blur(x, 5),
+    "large median": lambda x: F.median_blur(x, 15),
     "motion": lambda x: F.motion_blur(x, 7, 25, 0.3, (1, -1)),
     "clahe": lambda x: F.clahe(x, 3, (3, 2)),
 }
@@ -40,13 +41,14 @@ def squares(image, size, mode):
 def test_the_median_is_exact(dtype):
     for shape in SHAPES:
         image = samples(shape, dtype)
-        for size in (1, 3, 5, 7, 9):
+        for size in (1, 3, 5, 7, 9, 15):
             expected = np.sort(squares(image, size, "edge"))[..., size * size // 2]
             np.testing.assert_array_equal(F.median_blur(image, size), expected)
 
 
-def test_the_largest_median_counts_without_overflow():
-    image = samples((2, 9, 1), "uint8")
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_the_largest_median_counts_without_overflow(dtype):
+    image = samples((2, 9, 1), dtype)
     np.testing.assert_array_equal(F.median_blur(image, 255), np.median(squares(image, 255, "edge"), -1))
 
 
@@ -65,6 +67,12 @@ def test_box_and_motion_blur_are_means(dtype, tolerance):
             ):
                 assert result.dtype == dtype
                 np.testing.assert_allclose(result, taps.mean(-1), 0, tolerance)
+
+
+def test_gaussian_blur_and_sharpness_take_many_bands_of_16_bits():
+    image = samples((9, 20, 13), "uint16")
+    for apply in (lambda x: F.gaussian_blur(x, 5), lambda x: F.adjust_sharpness(x, 0.5)):
+        np.testing.assert_allclose(apply(image), 65535 * apply(image / 65535), 0, 1.3)  # sharpness rounds twice
 
 
 def test_the_angle_of_motion_is_counter_clockwise():
