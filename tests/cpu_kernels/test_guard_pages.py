@@ -225,7 +225,7 @@ CASES = {
     "invert": Case(F.invert, (U8, I16), (3, 4), ("RGB", "RGBA")),
     "elastic": Case(lambda x: F.elastic(x, noise(1, *F.get_size(x), 2, dtype=F32) - 0.5), channels=(3,)),
     "sharpness": Case(lambda x: F.adjust_sharpness(x, 1.7), channels=(1, 3)),
-    "median": Case(lambda x: tuple(F.median_blur(x, size) for size in (3, 7, 9)), (U8, I16), (1, 3)),
+    "median": Case(lambda x: tuple(F.median_blur(x, size) for size in (3, 7, 13)), (U8, I16), (1, 3)),
     "motion blur": Case(lambda x: (F.motion_blur(x, 5, 40, 0.5), F.motion_blur(x, 141, 200)), channels=(1, 3)),
     "clahe": Case(lambda x: F.clahe(x, 3, (3, 2)), (U8, I16), (1, 3)),
     "equalize luma": Case(pixmill.adjust_input(lambda x: equalize_by(x, BY_SHARE, False)), (U8,), (3,)),

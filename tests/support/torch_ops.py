@@ -62,6 +62,9 @@ SHARED = {
 """torchvision has these too. Each takes a batch of RGB images of at least 5 x 5 pixels."""
 
 OURS = {
+    "box_blur": lambda F, x: F.box_blur(x, (3, 5)),
+    "median_blur": lambda F, x: F.median_blur(x, 3),
+    "motion_blur": lambda F, x: F.motion_blur(x, 5, 30.0, 0.4),
     "affine bicubic": lambda F, x: F.affine(x, 17.0, [1, -2], 1.13, [4.0, -6.0], "bicubic", [1.0, 0.0, 1.0]),
     "contrast of bands": lambda F, x: F.adjust_contrast(x[:, :2], 1.4),
     "saturation of bands": lambda F, x: F.adjust_saturation(x[:, :2], 1.4),
