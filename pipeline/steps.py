@@ -3,8 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+from ..core.in_torch import IN_TORCH
+from ..core.pixels import device_of
 from ..engine.border import takes_tagged_arrays
-from .sample import Sample
+from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.running import check_derivatives
+from .sample import Sample, name_of
 
 OWN_PROGRAMS = "it runs a program of its own for each sample or view"
 
@@ -68,6 +72,9 @@ def _run_step(step: Any, sample: Sample, run: Callable[[Any, Sample], None] | No
         step._run(sample)
     else:
         run(step, sample)
+    for leaf in () if sample.is_traced else sample.leaves:
+        if type(leaf) is TaggedArray and device_of(leaf.pixels) == IN_TORCH:
+            check_derivatives(leaf.pixels, name_of(step))  # while it is known which step to name
 
 
 def run_steps(steps: Sequence[Any], places: Sequence[int], sample: Sample) -> None:

@@ -24,20 +24,28 @@ def source_of(pixels: Pixels) -> InTorch:
     return pixels
 
 
-def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:
-    """The source, and the primitives in the order that they run. It raises if they would cut a gradient."""
+def _primitives(pixels: Pixels) -> list[Any]:
     chain = []
     while pixels.source is not None:
         chain.append(pixels)
         pixels = pixels.source
-    chain.reverse()
-    assert isinstance(pixels, InTorch)
-    if has_derivative(pixels.tensor):
+    return chain[::-1]
+
+
+def check_derivatives(pixels: Pixels, step: str = "") -> None:
+    """Raise if the chain would cut a gradient or drop a tangent."""
+    if has_derivative(tensor := source_of(pixels).tensor):
+        chain = _primitives(pixels)
         named = filter(None, map(name_without_derivative, chain))
         integers = (f"the conversion to {each.dtype}" for each in chain if not each.dtype.is_float)
         if name := next(named, None) or next(integers, None):
-            check_has_values(pixels.tensor, name)
-    return pixels, chain
+            check_has_values(tensor, f"in {step}, {name}" if step else name)
+
+
+def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:
+    """The source, and the primitives in the order that they run."""
+    check_derivatives(pixels)
+    return source_of(pixels), _primitives(pixels)
 
 
 def as_images(tensor: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 import pixmill
+from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill import v1
@@ -286,6 +287,22 @@ def test_gradients_reach_a_tensor_argument(name):
         close(compiled(lambda each: call(T, each))(argument), expected[0])
 
 
+def test_albumentations():
+    steps = [
+        A.RandomResizedCrop((9, 9)),
+        A.Affine(rotate=20, p=1),
+        A.RandomBrightnessContrast(p=1),
+        A.ChannelShuffle(1),
+    ]
+    pipeline, x, mask = A.Compose(steps), images(3, 20, 26), noise(20, 26)
+    for seed in range(4):
+        actual, _ = seeded(seed, lambda: pipeline(image=x.clone().requires_grad_(), mask=mask))
+        close(actual, seeded(seed, lambda: pipeline(image=x, mask=mask))[0])
+        assert actual["image"].requires_grad
+    with pytest.raises(NoTorchForm, match="is random"):
+        make_fx(lambda x: steps[-1](image=x)["image"])(x)
+
+
 def test_inplace_changes_the_callers_tensor():
     def run(T, x):
         T.Normalize(MEAN, STD, inplace=True)(doubled := 2 * x)
@@ -319,7 +336,8 @@ class Median(pixmill.Operator):
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (T.Compose([T.ToDtype(torch.uint8, True), T.JPEG(50)]), "jpeg has no derivative"),
+        (lambda x: T.JPEG(50)(x.detach().byte().to("meta")), "jpeg has no derivative"),
+        (lambda x: A.Compose([A.Posterize(p=1), A.Resize(4, 4)])(image=x), "in Posterize, the conversion to uint8"),
         (T.Compose([T.ToDtype(torch.uint8, True), T.ToDtype(torch.float32)]), "conversion to uint8 has no derivative"),
         (T.RandomEqualize(1), "equalize has no derivative"),
         (T.ToPILImage(), "PIL image"),
