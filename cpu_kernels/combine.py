@@ -7,9 +7,10 @@ them reads memory and asks nothing of the stage before it, so the program is sti
 from typing import Any
 
 from ..core.arithmetic.mixing import clamped, noisy, weighted
-from .stage import Stage, in_place_stage, job_at, pull, source_of, stage_at
+from .reals import as_items, load_reals
+from .stage import Stage, fetch_ahead, in_place_stage, job_at, pull, source_of, stage_at
 from .strided import Strides, row_address
-from .target import LANES
+from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.pointers import Pointer, address_of, call_address, copy, load, pointer, store, store_at_most
 from .toolchain.records import STATIC, Items
@@ -31,6 +32,8 @@ class WeightedSum(Combine):
 
 
 class AddNoise(Combine):
+    working: Any = STATIC
+    """The dtype of the noise."""
     colours: int
     mean: float
     sigma: float
@@ -75,14 +78,15 @@ def weighted_sum(self: WeightedSum, y: int, count: int) -> int:
 
 @in_place_stage
 def add_noise(self: AddNoise, y: int, count: int) -> int:
-    rows, noise, width = pull_first(self, y, count), pull(self, y, count, self.item), self.width
+    rows, noise, width = pull_first(self, y, count), pull(self, y, count, self.working), self.width
     mean, sigma, whole_steps, low, high = self.mean, self.sigma, self.whole_steps, self.low, self.high
     for line in range(count * self.channels):
         if line % self.channels >= self.colours:
             continue
-        for x in range(line * self.pitch, line * self.pitch + width, LANES):
-            values = noisy(load(rows, x, LANES), load(noise, x, LANES), mean, sigma, whole_steps)
-            store(rows, x, clamped(values, low, high))
+        fetch_ahead(self)
+        for x in range(line * self.pitch, line * self.pitch + width, REGISTER):
+            values = noisy(load_reals(rows, x), load(noise, x, REGISTER), mean, sigma, whole_steps)
+            store(rows, x, as_items(clamped(values, low, high), self.item))
     return address_of(rows)
 
 

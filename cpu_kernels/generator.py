@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arithmetic import fused
+from ..core.arithmetic import Number, fused
 from .toolchain.compiler import inline, subroutine
 from .toolchain.pointers import Pointer, pointer
 from .toolchain.records import STATE, Record
@@ -10,7 +10,7 @@ from .toolchain.vectors import largest_lane, splat
 
 STATE_SIZE = 5056
 """The bytes of `torch.Generator.get_state()`: a seed, the words left, the next word's index, then the words."""
-_WORDS = 624
+WORDS = 624
 
 
 class Generator(Record):
@@ -24,26 +24,37 @@ class Generator(Record):
 
 
 @inline
+def twisted(word: Number, following: Number, far: Number) -> Number:
+    """What takes the place of `word` in the next block. Of scalars, or of vectors of uint32."""
+    mixed = word & 0x80000000 | following & 0x7FFFFFFF
+    return far ^ mixed >> 1 ^ 0 - (mixed & 1) & 0x9908B0DF
+
+
+@inline
+def tempered(word: Number) -> Number:
+    word ^= word >> 11
+    word ^= word << 7 & 0x9D2C5680
+    word ^= word << 15 & 0xEFC60000
+    return word ^ word >> 18
+
+
+@inline
 def _twist(words: Pointer) -> None:
-    for i in range(_WORDS):
-        mixed = words[i] & 0x80000000 | words[(i + 1) % _WORDS] & 0x7FFFFFFF
-        words[i] = words[(i + 397) % _WORDS] ^ mixed >> 1 ^ (mixed & 1) * 0x9908B0DF
+    for i in range(WORDS):
+        words[i] = twisted(words[i], words[(i + 1) % WORDS], words[(i + 397) % WORDS])
 
 
 @subroutine
 def next_word(self: Generator) -> int:
     left, position = pointer(self.state + 8, np.int32), pointer(self.state + 16, np.int64)
     left[0] = left[0] - 1
-    if left[0] <= 0 or position[0] >= _WORDS:
+    if left[0] <= 0 or position[0] >= WORDS:
         _twist(position + 1)
-        left[0], position[0] = _WORDS, 0
+        left[0], position[0] = WORDS, 0
     word = position[1 + position[0]]
     position[0] = position[0] + 1
     self.used += 1
-    word ^= word >> 11
-    word ^= word << 7 & 0x9D2C5680
-    word ^= word << 15 & 0xEFC60000
-    return word ^ word >> 18
+    return tempered(word)
 
 
 @inline

@@ -1,8 +1,7 @@
-"""Lines of uint8 or float32, computed on as float32, a register of bytes at a time."""
+"""Lines of levels or floats, computed on as floats, as many at a time as a register has bytes."""
 
 from typing import Any
 
-import numpy as np
 from numba import types
 
 from .target import REGISTER
@@ -13,9 +12,15 @@ from .toolchain.pointers import Pointer, load
 from .toolchain.vectors import Vector, convert, part
 
 
+@operation
+def as_reals(samples: Value) -> Value:
+    """Integers as float32, and floats as they are."""
+    return samples if samples.dtype in types.real_domain else convert(samples, types.float32)
+
+
 @inline
 def load_reals(line: Pointer, x: int) -> Vector:
-    return convert(load(line, x, REGISTER), np.float32)
+    return as_reals(load(line, x, REGISTER))
 
 
 @operation

@@ -1,4 +1,4 @@
-"""Stages that shift HSV or make grey as OpenCV does, on uint8 or float32."""
+"""Stages that shift HSV or make grey as OpenCV does, on uint8, float32 or float64."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arithmetic import recolouring
 from ..core.arithmetic.colour import hue_anchor, placed, ranked
 from .colour import store_three
-from .reals import as_items, load_reals
+from .reals import as_items, as_reals, load_reals
 from .stage import Stage, fetch_ahead, in_place_stage, pull
 from .target import REGISTER
 from .toolchain.compiler import inline
@@ -18,6 +18,7 @@ from .toolchain.vectors import Vector, convert, splat
 
 class Recolour(Stage):
     item: Any = STATIC
+    working: Any = STATIC
     whole: int = STATIC
     """Whether the samples are levels."""
 
@@ -53,9 +54,9 @@ def shift_hsv(self: ShiftHsv, y: int, count: int) -> int:
             red, green = load(line, x, REGISTER), load(line, x + pitch, REGISTER)
             blue = load(line, x + 2 * pitch, REGISTER)
             ranks = ranked(red, green, blue)
-            anchor = convert(hue_anchor(red, green, blue, ranks[0], ranks[2], splat(0, np.int8, REGISTER)), np.float32)
-            high, low = convert(ranks[0], np.float32), convert(ranks[2], np.float32)
-            hue = recolouring.shifted_hue(high, convert(ranks[1], np.float32), low, anchor, turn, whole)
+            anchor = hue_anchor(red, green, blue, ranks[0], ranks[2], splat(0, np.int8, REGISTER))
+            high, middle, low = as_reals(ranks[0]), as_reals(ranks[1]), as_reals(ranks[2])
+            hue = recolouring.shifted_hue(high, middle, low, convert(anchor, self.working), turn, whole)
             saturation = recolouring.shifted_saturation(high, low, saturation_gain, saturation_shift, whole)
             high = recolouring.shifted_level(high, value_gain, value_shift, whole)
             middle, low, sector = recolouring.from_hsv(hue, saturation, high)

@@ -1,4 +1,4 @@
-"""Kernels that shift HSV, make grey, and make noise from a seed. The first two take uint8 or float32."""
+"""Kernels that shift HSV, make grey, and make noise from a seed."""
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def read_grey(launch: Launch, this: Recolour, spot: Spot) -> Lanes:
     return spread(grey_of_bands(this.kind, total, low, high, this.colours))
 
 
-@kernel(variants=(NARROW_VARIANT,))
+@kernel()
 def recolour(launch: Launch) -> None:
     address, index = find_pass(launch)
     this = Recolour(address)

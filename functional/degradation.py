@@ -23,6 +23,7 @@ from ..engine.evaluation import deliver, downloaded, note_reading, uploaded
 from ..engine.files.encoded import decoded_jpeg
 from ..engine.primitives.combine import AddNoise
 from ..engine.primitives.values import cast
+from ..engine.program.normals import normals
 from ..engine.tagged import TaggedArray
 from .modes import has_alpha
 
@@ -57,10 +58,11 @@ def gaussian_noise(
         raise ValueError(f"gaussian_noise needs an image of intensities, got {_described(inpt)}")
     working, white = real_dtype(dtype), dtype.white
     shape = lengths_of(pixels)
-    noise = torch.randn(shape, dtype=torch.float32 if levels else dtype.torch, device="cpu", generator=generator)
+    noise = normals(shape, torch.float32 if levels else dtype.torch, generator)
     bounds = (0, white) if clip else (-math.inf, math.inf)
     colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
-    pixels = AddNoise(cast(pixels, working), drawn, colours, mean * white, sigma * white, levels, bounds)
+    pixels = pixels if dtype is UINT8 and clip else cast(pixels, working)
+    pixels = AddNoise(pixels, drawn, colours, mean * white, sigma * white, levels, bounds)
     if levels and not clip:  # a cast from floats would saturate, and one from integers wraps
         pixels = cast(pixels, INT32 if dtype.itemsize < 4 else INT64)
     return TaggedArray(cast(pixels, dtype), container)

@@ -8,7 +8,7 @@ from ..core.arithmetic.colour import BRIGHTEN
 from ..core.arithmetic.moments import ADD_MEAN, ALL_CHANNELS, LUMA
 from ..core.arithmetic.recolouring import NEAREST_LUMA, SHIFT_HSV
 from ..core.arithmetic.values import ROUND, TRUNCATE
-from ..core.dtypes import FLOAT32, UINT8
+from ..core.dtypes import UINT8, real_dtype
 from ..core.open_numbers import real, smaller
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
@@ -37,7 +37,7 @@ def _hsv_shifted(pixels: Pixels, colours: int, hue: float, *lines: float) -> Pix
         return toned(pixels, 1, BRIGHTEN, lines[2], lines[3] * white / 255)
     if dtype is UINT8:
         return Recolour(pixels, 3, SHIFT_HSV, (hue % 180, *lines))
-    shifted = Recolour(Scale(cast(pixels, FLOAT32), (255 / white, 1.0)), 3, SHIFT_HSV, (hue % 180, *lines))
+    shifted = Recolour(Scale(cast(pixels, real_dtype(dtype)), (255 / white, 1.0)), 3, SHIFT_HSV, (hue % 180, *lines))
     return cast(Scale(shifted, (white / 255, 1.0)), dtype, ROUND if dtype.is_integer else TRUNCATE)
 
 

@@ -8,6 +8,7 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.open_numbers import in_python
+from ..engine.program.normals import normals
 from ..engine.program.stand_ins import lazily_in_python
 from ..functional.degradation import checked_quality
 from ..pipeline import draws
@@ -27,7 +28,7 @@ def _checked_value(value: Any) -> str | list[float]:
 
 @in_python
 def _noise(*shape: int) -> torch.Tensor:
-    return torch.randn(shape, dtype=torch.float32, device="cpu", generator=draws.state.generator)
+    return normals(shape, torch.float32, draws.state.generator)
 
 
 def _random_patch(shape: Sequence[int], scale: Sequence[float], ratio: Sequence[float], value: Any) -> Params:

@@ -70,7 +70,14 @@ def _mix(self: Mix, region: Region, chain: Chain) -> None:
 @lowers(Recolour)
 def _recolour(self: Recolour, region: Region, chain: Chain) -> None:
     numbers = *self.numbers, *[0.0] * (5 - len(self.numbers))
-    chain.set_core(recolouring.recolour[0], recolouring.Recolour, self.kind, self.colours, *numbers, fuses=False)
+    chain.set_core(
+        recolouring.recolour[self.dtype is FLOAT64],
+        recolouring.Recolour,
+        self.kind,
+        self.colours,
+        *numbers,
+        fuses=False,
+    )
 
 
 def _measure_parts(

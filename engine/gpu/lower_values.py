@@ -95,7 +95,9 @@ def _weighted_sum(self: WeightedSum, region: Region, chain: Chain) -> None:
 def _add_noise(self: AddNoise, region: Region, chain: Chain) -> None:
     chain.begin_steps(BY_PLACE)
     operand = chain.operand(chain.work.reading(self.noise, region), *region[2:])
+    to_reals(chain, self.dtype)
     chain.add_step(steps.Noise, steps.NOISE, *operand, *self.fields)
+    from_reals(chain, self.dtype)
 
 
 @lowers(Elementwise, traceable=never)

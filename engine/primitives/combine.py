@@ -15,7 +15,10 @@ class WeightedSum(Primitive):
 
 
 class AddNoise(Primitive):
-    """The first `colours` channels plus `noise * sigma + mean`, truncated if `whole_steps`, within `bounds`."""
+    """The first `colours` channels plus `noise * sigma + mean`, truncated if `whole_steps`, within `bounds`.
+
+    The source has the floats of the noise, or is uint8 beside float32.
+    """
 
     __slots__ = ("fields", "noise")
 
@@ -50,5 +53,10 @@ def _weighted_sum(self: WeightedSum, region: Region, stages: Stages) -> Region:
 @lowers(AddNoise)
 def _add_noise(self: AddNoise, region: Region, stages: Stages) -> Region:
     second = _reading(self.noise, region)
-    stages += combine.add_noise[self.dtype.name,](self.channels, *region[2:], len(second), *self.fields), *second
+    stages += (
+        combine.add_noise[self.dtype.name, self.noise.dtype.name](
+            self.channels, *region[2:], len(second), *self.fields
+        ),
+        *second,
+    )
     return region

@@ -62,6 +62,11 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a trace that ano
     )
 
 
+def drawing_turn() -> Any:
+    """The lock to hold from reading a generator's state to changing it."""
+    return _turns.drawing
+
+
 class Program:
     """`body(tracer)` is the Python that it repeats. `rules` are the fields of the kernels' `Generator`."""
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from torchvision.transforms.v2 import functional as reference
 
 from pixmill import functional as F
+from pixmill.engine.program import normals
 from support import as_chw, assert_same, assert_same_as_torchvision, images, noise, pil_image, seeded, seeds
 
 BATCHES = (), (2,), (1, 2)
@@ -60,3 +61,23 @@ def test_jpeg_of_cmyk():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("drawn_before", [0, 1, 623, 624])
+def test_large_noise_is_torchs_own_and_leaves_its_generator_alike(drawn_before):
+    for count in 4096, 4097, 4096 + 16, 4992 - 16 - 1, 4992, 100_003:
+        ours, theirs = (torch.Generator().manual_seed(count) for _ in range(2))
+        for generator in ours, theirs:
+            torch.rand(drawn_before, generator=generator)
+        assert torch.equal(normals.normals((1, count), torch.float32, ours), torch.randn(1, count, generator=theirs))
+        assert torch.equal(ours.get_state(), theirs.get_state())
+
+
+def test_noise_does_not_undo_another_threads_draws(monkeypatch):
+    ours, theirs, kernel = torch.Generator().manual_seed(0), torch.Generator().manual_seed(0), normals._kernel()
+    if not normals.kernel_agrees():
+        pytest.skip("torch makes the noise on this machine")
+    monkeypatch.setattr(normals, "_kernel", lambda: ours.manual_seed(5) and kernel)
+    assert torch.equal(
+        normals.normals((5000,), torch.float32, ours), torch.randn(5000, generator=theirs.manual_seed(5))
+    )

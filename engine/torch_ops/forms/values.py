@@ -82,7 +82,8 @@ def _add_noise(self: AddNoise, images: Tensor) -> Tensor:
     colours, mean, sigma, whole_steps, low, high = self.fields
     change = first_channels(operand(self.noise, images), colours) * sigma + mean
     noisy = first_channels(images, colours) + (change.trunc() if whole_steps else change)
-    return with_others_kept(noisy if (low, high) == (-math.inf, math.inf) else noisy.clamp(low, high), images)
+    noisy = noisy if (low, high) == (-math.inf, math.inf) else noisy.clamp(low, high)
+    return with_others_kept(noisy.to(images.dtype), images)
 
 
 has_no_derivative(UserFunction, lambda self: f"pointwise({self.function.__name__})")

@@ -216,6 +216,7 @@ def seeded_colour(same):
             for dtype in same.each([U8, F32], quick=0):
                 tolerance = rounding(dtype) if "line" in name or "contrast" in name or "sensor" in name else 0
                 same(step, channels_last(image(dtype, 2, channels, 37, 131)), tolerance, name)
+    same(OF_RGB["shift HSV"], image(F64, 3, 2, 5))
     same(OF_ANY_CHANNELS["dropped pixels"], image(I64, 2, 3, 9))
     if same.thorough:
         same(OF_ANY_CHANNELS["line of all channels"], image(F64, 6, 3, 9), rounding(F64))
