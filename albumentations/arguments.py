@@ -61,7 +61,8 @@ def choice(name: str, value: Any, accepted: Collection[Any], lacking: Collection
 
 def fill_value(name: str, value: Any) -> Any:
     """One number, or a tuple with one for each channel."""
-    values = arguments.fill_values(value, name)
+    if not (values := arguments.fill_values(value, name)):
+        raise ValueError(f"{name} must be a number, or one for each channel; got {value!r}")
     return values if arguments.is_sequence(value) else values[0]
 
 

@@ -10,7 +10,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..core import arguments
 from ..core.annotations import Mask
@@ -25,7 +24,16 @@ from ..pipeline.sample import Params, Sample, listening
 from .arguments import unsupported
 from .coordinates import filtered, tagged_table
 from .step import Step, as_arrays
-from .targets import ROLES, Data, HookData, numpy_generator, python_generator, table_for_hooks, table_from_hooks
+from .targets import (
+    ROLES,
+    Data,
+    HookData,
+    numpy_generator,
+    python_generator,
+    stacked,
+    table_for_hooks,
+    table_from_hooks,
+)
 
 IMAGE_HOOKS = (
     *HOOKS,
@@ -165,7 +173,7 @@ class BasicTransform(Step):
 
     def apply_to_images(self, images: Any, *args: Any, **params: Any) -> Any:
         """Transform each of a stack of images."""
-        return _stacked([self.apply(image, **params) for image in images])
+        return stacked([self.apply(image, **params) for image in images])
 
     def get_applied_params(self) -> Params:
         """What the latest call drew, for a subclass with hooks of its own."""
@@ -196,10 +204,6 @@ class BasicTransform(Step):
             return table_for_hooks(result)
         result = result._deliver() if type(result) is TaggedArray else result
         return result.data if isinstance(result, Mask) else result
-
-
-def _stacked(results: list[Any]) -> Any:
-    return torch.stack(results) if isinstance(results[0], torch.Tensor) else np.stack(results)
 
 
 class ImageOnlyTransform(BasicTransform):
@@ -266,7 +270,7 @@ class DualTransform(BasicTransform):
 
     def apply_to_masks(self, masks: Any, *args: Any, **params: Any) -> Any:
         """Transform each of a stack of masks."""
-        return _stacked([self.apply_to_mask(mask, **params) for mask in masks])
+        return stacked([self.apply_to_mask(mask, **params) for mask in masks])
 
     def apply_to_bboxes(self, bboxes: np.ndarray, *args: Any, **params: Any) -> np.ndarray:
         """Move boxes, whose further columns must stay with them."""

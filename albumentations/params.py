@@ -1,5 +1,6 @@
 """`BboxParams` and `KeypointParams`: the formats of a call's boxes and keypoints, and which of them are kept."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -186,6 +187,7 @@ def checked_params(name: str, value: Any, kind: type) -> Any:
         return value
     if type(value).__name__ == kind.__name__:
         return kind(**vars(value))
-    if not isinstance(value, dict):
+    known = inspect.signature(kind).parameters.keys()
+    if not isinstance(value, dict) or (value and not {"format"} <= value.keys() <= known):
         raise ValueError(f"{name} must be a {kind.__name__}, a dict of its arguments or None; got {value!r:.60}")
     return kind(**value) if value else None

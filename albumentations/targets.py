@@ -1,7 +1,7 @@
 """The named arguments of a call, such as `image=` and `bboxes=`, as a sample that any step can work on, and back."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -40,11 +40,18 @@ class Rules(NamedTuple):
     is_check_shapes: bool = True
 
 
+def stacked(items: Sequence[Any]) -> Any:
+    return torch.stack(list(items)) if isinstance(items[0], torch.Tensor) else np.stack(items)
+
+
 def _raster(name: str, kind: str, value: Any) -> Any:
     """The leaf for an image, a mask or several of either."""
     several = kind.endswith("s")
     if several and isinstance(value, (list, tuple)):
-        value = torch.stack(list(value)) if isinstance(value[0], torch.Tensor) else np.stack(value)
+        try:
+            value = stacked(value)
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise ValueError(f"{name} must be arrays of one shape, or tensors of one shape: {error}") from None
     if isinstance(value, PIL.Image.Image) and not several:
         return value if kind == "image" else Mask(value, layout="HW" if len(value.getbands()) == 1 else "HWC")
     if not isinstance(value, (np.ndarray, torch.Tensor)):
@@ -77,7 +84,7 @@ def _numbers(name: str, value: Any, columns: int) -> np.ndarray:
         check_has_values(value, f"moving {name}")
     try:
         given = np.array(value.numpy(force=True) if isinstance(value, torch.Tensor) else value, np.float64)
-    except (TypeError, ValueError) as error:
+    except (MemoryError, OverflowError, TypeError, ValueError) as error:
         raise ValueError(f"{name} must be rows of numbers, with other labels in label_fields: {error}") from None
     if not given.size and (given.ndim != 2 or given.shape[1] < columns):
         return given.reshape(0, columns)

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 import pixmill
+from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import testing
 from pixmill import transforms as T
@@ -138,9 +139,47 @@ _FIRST_API = {
 """Where `pixmill.v1` takes less than its namesake."""
 
 
+_REQUIRED = {"height": 4, "width": 4, "size": (4, 4), "min_max_height": (4, 5), "transforms": [A.NoOp()]}
+_CHANGED = {
+    "BboxParams": {"format": "coco"},
+    "Crop": {"x_max": 4, "y_max": 4},
+    "KeypointParams": {"format": "xy"},
+    "OneOrOther": {"first": A.NoOp(), "second": A.NoOp()},
+    "PadIfNeeded": {"min_height": 9, "min_width": 9},
+    **{name: {"max_size": 9} for name in ("LongestMaxSize", "SmallestMaxSize")},
+}
+
+
+def _of_albumentations(name, kind):
+    """Its steps take their targets by name."""
+    if name in ("BaseCompose", "BasicTransform", "DualTransform", "ImageOnlyTransform"):
+        return
+    pixels, parameters = np.full((16, 18, 3), 7, np.uint8), inspect.signature(kind.__init__).parameters
+    data = {"image": pixels, "mask": pixels[..., 0], "bboxes": [[1, 1, 9, 9]], "labels": [3], "keypoints": [[2, 3]]}
+    rules = {"bbox_params": A.BboxParams("coco", ["labels"]), "keypoint_params": A.KeypointParams("xy")}
+
+    def call(**arguments):
+        made = kind(**arguments)
+        if isinstance(made, (A.BboxParams, A.KeypointParams)):
+            A.Compose([A.D4()], **rules | {"bbox_params" if kind is A.BboxParams else "keypoint_params": made})(**data)
+        elif name != "Lambda":  # which hands anything to the caller's code
+            made(**data) if isinstance(made, A.Compose) else A.Compose([made], **rules)(**data)
+
+    right = {key: value for key, value in _REQUIRED.items() if key in parameters and name != "OneOrOther"}
+    right |= {"p": 1} if "p" in parameters else {}
+    right |= rules if "bbox_params" in parameters else _CHANGED.get(name, {})
+    yield Subject(f"A.{name}", call, right, list(parameters)[1:])
+    if kind is A.Compose:
+        composed = A.Compose([A.D4(), A.Pad(1), A.ToTensorV2()], **rules)
+        yield Subject("a call of A.Compose", lambda **given: composed(**given), data, [*data, "images", "masks"])
+
+
 def subjects():
     rules, transforms = (pixmill.ArgumentValidateRule, pixmill.DataValidateRule), transform_names()
     for name, value in dict.fromkeys(each for module in (pixmill, testing) for each in _public(module)):
+        if value.__module__ == A.__name__:
+            yield from _of_albumentations(name, value)
+            continue
         if value.__module__.startswith("pixmill.v1") and name in _FIRST_API:
             yield _subject(name, value, **_FIRST_API[name])
         elif name in transforms:
