@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core import arguments, warps
-from ..core.arguments import MAX_SIDE, MOST_DRAWN
+from ..core.arguments import MAX_SIDE, MOST_DRAWN, MOST_REPEATS
 from ..core.boxes import Canvas
 from ..core.interpolation import CV_NEAREST
 from ..core.open_numbers import RADIANS, cos, either, larger, sin, smaller, tan
@@ -101,11 +101,16 @@ class _AffineWarping(Warping):
     def _table(self, inpt: Any, matrix: Matrix) -> np.ndarray:
         """With the copies that a mirroring border shows."""
         table, (height, width) = table_of(inpt), inpt.canvas
-        if self.border_mode not in (BORDER_REFLECT, BORDER_REFLECT_101) or params_of(inpt) is None:
+        if self.border_mode not in (BORDER_REFLECT, BORDER_REFLECT_101) or params_of(inpt) is None or not len(table):
             return table
         left, top, right, bottom = _bounds(matrix, 0, 0, width, height)
         both = min(left, 0), min(top, 0), max(right, width), max(bottom, height)
         left, top, right, bottom = _bounds(_inverse(matrix), *both)
+        if not (right - left) * (bottom - top) <= MOST_REPEATS * height * width:
+            raise ValueError(
+                f"scale is too small for a mirroring border_mode: it would repeat the {inpt.container.role} more than "
+                f"{MOST_REPEATS} times"
+            )
         margins = (max(math.ceil(each), 0) for each in (-top, bottom - height, -left, right - width))
         return reflected(table, inpt.container.role, inpt.canvas, tuple(margins))
 
