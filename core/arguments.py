@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from .arithmetic.borders import BORDERS
-from .interception import check_has_values
+from .interception import check_has_values, has_derivative, is_recorded, is_wrapper
 from .open_numbers import Open, real
 from .symbols import FREE_SIZES
 
@@ -50,7 +50,7 @@ def _scalar(name: str, value: Any, accepted: str) -> Any:
     if type(value) is Open:
         return value
     if isinstance(value, (np.ndarray, np.generic, torch.Tensor)) and math.prod(value.shape) == 1 and _readable(value):
-        if isinstance(value, torch.Tensor):
+        if isinstance(value, torch.Tensor) and (has_derivative(value) or is_recorded() or is_wrapper(type(value))):
             check_has_values(value, f"reading {name} as a number")
         value = value.item()
     if isinstance(value, (torch.SymInt, torch.SymFloat)):  # torch notes that its trace holds for this value only

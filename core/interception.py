@@ -72,12 +72,13 @@ def has_tangents() -> bool:
 
 
 def has_derivative(tensor: torch.Tensor) -> bool:
-    """Whether it needs a gradient or carries a tangent."""
-    while _functorch.is_batchedtensor(tensor):
-        tensor = _functorch.get_unwrapped(tensor)
-    if tensor.requires_grad and is_grad_enabled():
-        return True
-    return has_tangents() and forward_ad.unpack_dual(tensor).tangent is not None
+    """Whether it needs a gradient or carries a tangent, for any of the `torch.func` transforms that have wrapped it."""
+    if not _functorch.is_batchedtensor(tensor):
+        if tensor.requires_grad and is_grad_enabled():
+            return True
+        if has_tangents() and forward_ad.unpack_dual(tensor).tangent is not None:
+            return True
+    return _functorch.is_functorch_wrapped_tensor(tensor) and has_derivative(_functorch.get_unwrapped(tensor))
 
 
 def is_wrapper(kind: type[torch.Tensor]) -> bool:

@@ -13,6 +13,7 @@ from torchvision.transforms import v2
 
 import pixmill
 from pixmill import transforms as T
+from pixmill.core.errors import NoTorchForm
 from support import as_chw, noise, pil_image, to_array, to_pil
 
 IMAGE, FLOATS, BIG = noise(3, 6, 8), noise(3, 6, 8, dtype=torch.float32), 2**24 + 1
@@ -64,7 +65,7 @@ CONTAINERS = {
     "array": (lambda T: T.Pad(1)(to_array(IMAGE)).shape, (8, 10, 3)),
     "two axes": (lambda T: T.Pad(1)(IMAGE[0]).shape, (8, 10)),
     "PIL rounding": (lambda T: flat(T.Resize(30)(pil_image("L", 99, 99))), flat(v2.Resize(30)(noise(1, 99, 99)))),
-    "gradient": (lambda T: T.RandomEqualize(1)(FLOATS.clone().requires_grad_()), ValueError),
+    "gradient": (lambda T: T.RandomEqualize(1)(FLOATS.clone().requires_grad_()), NoTorchForm),
     "script": (lambda T: torch.jit.script(T.Resize(2)), RuntimeError),
     "no image": (lambda T: T.Resize(2)("photo.jpg"), TypeError),
     "labels first": (lambda T: T.RandomHorizontalFlip(1)(torch.tensor([1, 2]), IMAGE)[0].tolist(), [1, 2]),

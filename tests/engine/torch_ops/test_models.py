@@ -101,6 +101,7 @@ def test_torch_func():
     close(seeded(0, torch.func.grad(lambda x: steps(x).square().sum()), x)[0], gradient)
     close(seeded(0, torch.func.vmap(steps, randomness="same"), x)[0], result)
     close(torch.func.functionalize(eval_steps(T))(x), eval_steps(T)(x))
+    close(torch.func.grad(lambda x: T.Normalize(torch.tensor(MEAN), [2])(x).sum())(x), torch.full_like(x, 0.5))
     small = images(3, 8, 9)
     close(torch.func.jacfwd(eval_steps(T, 9))(small), torch.func.jacrev(eval_steps(T, 9))(small))
     with pytest.raises(NoTorchForm, match="RandomAffine draws once"):
