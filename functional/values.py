@@ -19,7 +19,7 @@ from ..engine.in_place import overwrite
 from ..engine.primitives.values import Scale, Shift, cast, normalized
 from ..engine.primitives.windows import picked_channels
 from ..engine.tagged import TaggedArray
-from ..engine.torch_ops.operands import constant, tensor_of
+from ..engine.torch_ops.operands import beside, constant, tensor_of
 
 
 class UnsafeConversion(ValueError, RuntimeError):
@@ -149,7 +149,9 @@ def _normalized_by_tensors(pixels: Pixels, mean: Any, std: Any) -> Pixels:
     images, numbers = tensor_of(pixels), []
     for name, values in ("mean", mean), ("std", std):
         values = (
-            values.to(images.device, images.dtype) if _in_torch(values) else constant(per_channel(name, values), images)
+            beside(values, images).to(images.dtype)
+            if _in_torch(values)
+            else constant(per_channel(name, values), images)
         )
         if values.numel() != (values.shape[-3] if values.ndim > 2 else values.shape[0] if values.ndim == 1 else 1) or (
             pixels.channels != 1 and values.numel() not in (1, pixels.channels)

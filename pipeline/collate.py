@@ -110,6 +110,8 @@ def _stacked_column(column: Sequence[Any], *, collate_fn_map: Any = None) -> Any
             f"results must have one shape to be stacked, got {shapes[0]} for sample 0 and {shapes[odd[0]]} for sample "
             f"{odd[0]}; for images of several sizes or a varying number of objects, use Collate(pipeline, stack=False)"
         )
+    if len(devices := {str(item.device) for item in items if isinstance(item, torch.Tensor)}) > 1:
+        raise ValueError(f"results must be on one device to be stacked, got some on {' and '.join(sorted(devices))}")
     shared = stacked_for_sending(items) if in_worker() else None
     return collate(items, collate_fn_map=default_collate_fn_map) if shared is None else shared
 

@@ -12,7 +12,7 @@ from ...core.interception import needs_torch
 from ...core.pixels import Pixels
 from ..primitives.colour import Tone, toned
 from .forms.colour import CURVES
-from .operands import as_floats, first_channels, tensor_of, with_others_kept
+from .operands import as_floats, beside, first_channels, tensor_of, with_others_kept
 from .running import as_images, in_batch
 
 
@@ -34,5 +34,6 @@ def toned_by_any(pixels: Pixels, colours: int, kind: int, first: Any, second: An
     if not pixels.dtype.is_float:
         raise NoTorchForm(f"a factor that is learned or traced needs a float image, got {pixels.dtype}")
     images = as_images(tensor_of(pixels))
+    first, second = beside(first, images), beside(second, images)
     curved = CURVES[kind](as_floats(first_channels(images, colours)), Tone(pixels, colours, 1, ()), first, second)
     return InTorch(in_batch(with_others_kept(curved.to(images.dtype), images), pixels.batch))

@@ -66,9 +66,18 @@ def into_torch(pixels: Pixels) -> Pixels:
     return pixels if device_of(pixels) == IN_TORCH else InTorch(tensor_of(pixels))
 
 
+def beside(argument: Any, images: Tensor) -> Any:
+    """A tensor on the device of `images`, or a number as it is."""
+    if not isinstance(argument, Tensor):
+        return argument
+    if argument.is_meta and not images.is_meta:
+        raise ValueError(f"an image on '{images.device}' needs arguments that have values, got a meta tensor")
+    return argument.to(images.device)
+
+
 def operand(pixels: Pixels, images: Tensor) -> Tensor:
     """A primitive's second input, as NCHW on the device of `images`."""
-    return as_images(tensor_of(pixels)).to(images.device)
+    return beside(as_images(tensor_of(pixels)), images)
 
 
 def with_others_kept(changed: Tensor, images: Tensor) -> Tensor:

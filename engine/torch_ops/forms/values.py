@@ -14,7 +14,7 @@ from ...primitives.elementwise import Elementwise
 from ...primitives.gathering import Gather
 from ...primitives.pointwise import UserFunction
 from ...primitives.values import Cast, Scale, Shift
-from ..operands import constant, first_channels, operand, with_others_kept
+from ..operands import beside, constant, first_channels, operand, with_others_kept
 from ..registry import chosen, has_no_derivative, in_torch
 
 _RULES: dict[int, Callable[[Tensor], Tensor]] = {
@@ -80,7 +80,7 @@ def _weighted_sum(self: WeightedSum, images: Tensor) -> Tensor:
 @in_torch(AddNoise)
 def _add_noise(self: AddNoise, images: Tensor) -> Tensor:
     colours, mean, sigma, whole_steps, low, high = self.fields
-    change = first_channels(operand(self.noise, images), colours) * sigma + mean
+    change = first_channels(operand(self.noise, images), colours) * beside(sigma, images) + beside(mean, images)
     noisy = first_channels(images, colours) + (change.trunc() if whole_steps else change)
     noisy = noisy if (low, high) == (-math.inf, math.inf) else noisy.clamp(low, high)
     return with_others_kept(noisy.to(images.dtype), images)

@@ -15,7 +15,7 @@ from ....core.interception import has_tangents
 from ....core.interpolation import CV_CUBIC
 from ....core.warps import Affine, Displacement, Lens, Perspective, source_places
 from ...primitives.warping import HARD_BILINEAR, Warp, edge_rule, mapping_form
-from ..operands import as_levels, constant, repeated, samples
+from ..operands import as_levels, beside, constant, repeated, samples
 from ..registry import chosen, in_torch_for_each
 from .moves import picker
 
@@ -28,7 +28,7 @@ def _stacked(values: Iterable[Any], self: Warp, images: Tensor) -> Tensor:
     """An array or a tensor for each share of the images, with the axes N and C in front."""
     real = self.real.torch
     given = [
-        each.to(images.device, real) if isinstance(each, Tensor) else constant(each, images, real) for each in values
+        beside(each, images).to(real) if isinstance(each, Tensor) else constant(each, images, real) for each in values
     ]
     return repeated(torch.stack(given), images)[:, None]
 
