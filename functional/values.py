@@ -146,18 +146,14 @@ def _in_torch(values: Any) -> bool:
 
 def _normalized_by_tensors(pixels: Pixels, mean: Any, std: Any) -> Pixels:
     """For a `mean` or `std` that is learned or traced, and so cannot be read."""
-    images, numbers = tensor_of(pixels), []
+    images, numbers, count = tensor_of(pixels), [], pixels.channels
     for name, values in ("mean", mean), ("std", std):
-        values = (
-            beside(values, images).to(images.dtype)
-            if _in_torch(values)
-            else constant(per_channel(name, values), images)
-        )
-        if values.numel() != (values.shape[-3] if values.ndim > 2 else values.shape[0] if values.ndim == 1 else 1) or (
-            pixels.channels != 1 and values.numel() not in (1, pixels.channels)
-        ):
+        values = beside(values, images) if _in_torch(values) else constant(per_channel(name, values), images)
+        is_a_row = values.ndim < 2 or (values.ndim > 2 and values.shape[-3] == values.numel())
+        if not (is_a_row and values.numel() and (count == 1 or values.numel() in (1, count))):
             raise ValueError(f"{name} must have one value, or one for each channel; got shape {tuple(values.shape)}")
-        numbers.append(values.reshape(-1, 1, 1))
+        numbers.append(values.to(images.dtype).reshape(-1, 1, 1))
+        count = max(count, values.numel())
     return InTorch((images - numbers[0]) / numbers[1])
 
 
