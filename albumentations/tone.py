@@ -155,7 +155,8 @@ class Posterize(ImageOnlyTransform):
     def make_params(self, flat_inputs: list[Any]) -> Params:
         if arguments.is_sequence(self.num_bits[0]):
             return {"num_bits": [between(*ends) for ends in self.num_bits]}
-        return {"num_bits": between(*self.num_bits)}
+        low, high = self.num_bits
+        return {"num_bits": low if low == high else between(low, high)}
 
     def _change(self, inpt: Any, params: Params) -> Any:
         return through_levels(inpt, _posterized, params["num_bits"])

@@ -162,10 +162,11 @@ def _look_up_directly(self: Tables, y: int, count: int) -> None:
         for plane in range(self.planes):
             given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
             line = pointer(row + plane * self.memory.channel_stride, np.uint8)
-            for x in range(0, last, REGISTER):
+            for x in range(-address_of(line) & (REGISTER - 1), last, REGISTER):  # aligned, between the ends
                 prefetch(given, ahead + x)
                 store(line, x, look_up(table, load(given, x, REGISTER)))
-            store_at_most(line, last, size, look_up(table, load_at_most(given, last, size, REGISTER)))
+            for x in range(0, last + 1, max(last, 1)):
+                store_at_most(line, x, size, look_up(table, load_at_most(given, x, size, REGISTER)))
 
 
 @in_place_stage

@@ -25,6 +25,8 @@ from ..engine.primitives.combine import AddNoise
 from ..engine.primitives.values import cast
 from ..engine.program.normals import normals
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.learned import is_learned, number_or_learned
+from ..engine.torch_ops.operands import into_torch
 from .modes import has_alpha
 
 _JPEG_MAX_SIDE = 65500
@@ -50,15 +52,15 @@ def gaussian_noise(
     >>> F.gaussian_noise(np.array([[0, 250]], np.uint8), mean=0.1, sigma=0.0)
     array([[ 25, 255]], dtype=uint8)
     """
-    mean, sigma = arguments.number("mean", mean), arguments.number("sigma", sigma, 0)
+    mean, sigma = number_or_learned("mean", mean), number_or_learned("sigma", sigma, 0)
     arguments.generator(generator)
     pixels, container, clip = inpt.pixels, inpt.container, arguments.flag("clip", clip)
     dtype, levels = pixels.dtype, pixels.dtype.is_integer
     if dtype is BOOL or container.role is MASK or container.mode in UNBLENDABLE_MODES:
         raise ValueError(f"gaussian_noise needs an image of intensities, got {_described(inpt)}")
     working, white = real_dtype(dtype), dtype.white
-    shape = lengths_of(pixels)
-    noise = normals(shape, torch.float32 if levels else dtype.torch, generator)
+    noise = normals(lengths_of(pixels), torch.float32 if levels else dtype.torch, generator)
+    pixels = into_torch(pixels) if is_learned(mean, sigma) else pixels
     bounds = (0, white) if clip else (-math.inf, math.inf)
     colours, drawn = pixels.channels - has_alpha(inpt), open_tensor(noise.to(working.torch), None)
     pixels = pixels if dtype is UINT8 and clip else cast(pixels, working)

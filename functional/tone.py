@@ -13,6 +13,7 @@ from ..core.open_numbers import settled, single
 from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.primitives.colour import Fit, Lines, on_lines, toned
+from ..engine.torch_ops.learned import number_or_learned, toned_by_any
 from .histograms import on_levels
 from .modes import black_or_white, grey_or_rgb, in_mode, with_colours_changed, with_each_colour_changed
 from .values import rescaled
@@ -29,7 +30,8 @@ def adjust_brightness(inpt: Any, brightness_factor: float) -> Any:
     >>> F.adjust_brightness(np.array([[10, 200]], np.uint8), 1.5)
     array([[ 15, 255]], dtype=uint8)
     """
-    return with_each_colour_changed(inpt, toned, BRIGHTEN, arguments.number("brightness_factor", brightness_factor, 0))
+    factor = number_or_learned("brightness_factor", brightness_factor, 0)
+    return with_each_colour_changed(inpt, toned_by_any, BRIGHTEN, factor)
 
 
 def through_levels(image: Any, change: Callable[..., Any], *arguments: Any) -> Any:
@@ -64,7 +66,7 @@ def adjust_gamma(inpt: Any, gamma: float, gain: float = 1) -> Any:
     tensor([[[0.2500, 1.0000]]])
     """
     return with_each_colour_changed(
-        inpt, toned, GAMMA, arguments.number("gamma", gamma, 0), arguments.number("gain", gain)
+        inpt, toned_by_any, GAMMA, number_or_learned("gamma", gamma, 0), number_or_learned("gain", gain)
     )
 
 

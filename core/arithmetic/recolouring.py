@@ -49,7 +49,7 @@ def shifted_hue(high: Number, middle: Number, low: Number, anchor: Number, shift
     falling = anchor * spread - (middle - low)
     hue = _ratio(where(anchor < 0, 0 - spread - falling, falling), spread, 30, whole) + shift
     hue = where(hue < 0, hue + 180, where(hue >= 180, hue - 180, hue))
-    return min(max(hue, 0), 180) * (1 / 30)  # never NaN
+    return (hue if whole else min(max(hue, 0), 180)) * (1 / 30)  # never NaN
 
 
 @formula

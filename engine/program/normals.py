@@ -58,4 +58,5 @@ def normals(shape: Sequence[int], dtype: torch.dtype, generator: torch.Generator
         check_fits_memory(4 * count, f"noise of shape {tuple(shape)}")
         if (made := _by_kernel(count, generator or torch.default_generator)) is not None:
             return made.view(shape)
-    return torch.randn(shape, dtype=dtype, device="cpu", generator=generator)
+    # The draws of `randn`, which takes no generator where torch leaves a size free.
+    return torch.empty(shape, dtype=dtype, device="cpu").normal_(generator=generator)
