@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from .. import albumentations as A
 from .. import functional as F
 from .. import transforms as T
 from ..core.annotations import Mask
@@ -42,6 +43,8 @@ def _colour() -> Iterator[Callable[[Any], Any]]:
     yield from (T.RandomAutocontrast(1), T.RandomEqualize(1), T.RandomInvert(1), T.RandomPosterize(4, 1))
     yield from (T.RandomSolarize(0.5, 1), lambda image: F.adjust_gamma(image, 2.2), T.RandomAdjustSharpness(2, 1))
     yield from (T.GaussianBlur(5), T.GaussianNoise(), T.RandomErasing(1), T.RandomErasing(1, value="random"))
+    yield from (T.RandomShiftHSV(9, p=1), A.ColorJitter(p=1), A.ToGray(method="max", p=1), A.CoarseDropout(p=1))
+    yield from (A.GaussNoise(p=1), A.ISONoise(p=1), A.Normalize(normalization="image"))
     yield from (T.MedianBlur(3), T.MotionBlur(3), T.CLAHE())
     yield from (T.AugMix(), T.Compose([T.SpaceToDepth(2), T.DepthToSpace(2)]))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2)
