@@ -66,7 +66,7 @@ def integer(name: str, value: Any, low: int = -MAX_SIDE, high: int = MAX_SIDE) -
     if type(value) is int and low <= value <= high:
         return value
     if type(value) in FREE_SIZES:  # a free size, on its way into an exported model
-        return value  # type: ignore[return-value]
+        return value
     value = _scalar(name, value, "an integer")
     if not low <= value <= high or value != math.trunc(value):
         hint = ": that is too large for memory" if value > high == MAX_SIDE else ""

@@ -39,7 +39,7 @@ def _lengths(tensor: torch.Tensor) -> torch.Size:
     warnings.warn(
         "torch.jit.trace holds the sizes that pixmill works out from this image's shape as constants; "
         "torch.export can leave them free",
-        torch.jit.TracerWarning,
+        torch.jit.TracerWarning,  # type: ignore[attr-defined]
         stacklevel=1,
     )
     with aside():  # or each length would be a tensor

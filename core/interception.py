@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import torch
 from torch import _C, is_grad_enabled
-from torch._C import (  # type: ignore[attr-defined]
+from torch._C import (
     _are_functorch_transforms_active,
     _functorch,
     _is_torch_function_mode_enabled,
@@ -60,10 +60,10 @@ def aside() -> Iterator[None]:
     trace = _C._get_tracing_state()
     with switched(_state, "aside", True), _C._DisableTorchDispatch(), _C._DisableFuncTorch(), _C.DisableTorchFunction():
         try:
-            _C._set_tracing_state(None)
+            _C._set_tracing_state(None)  # type: ignore[attr-defined]
             yield
         finally:
-            _C._set_tracing_state(trace)
+            _C._set_tracing_state(trace)  # type: ignore[attr-defined]
 
 
 def has_tangents() -> bool:

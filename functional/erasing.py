@@ -10,7 +10,7 @@ from ..core import arguments
 from ..core.arguments import integer
 from ..core.containers import open_tensor
 from ..core.dtypes import DType, dtype_of
-from ..core.in_torch import InTorch
+from ..core.in_torch import IN_TORCH
 from ..core.interception import aside, needs_torch, unmarked
 from ..core.open_numbers import Held
 from ..core.pixels import Constants, Memory, Pixels
@@ -103,6 +103,6 @@ def erase(inpt: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = Fal
     i, j, inplace = integer("i", i), integer("j", j), arguments.flag("inplace", inplace)
     (top, rows), (left, columns) = _sliced(i, integer("h", h), pixels.height), _sliced(j, integer("w", w), pixels.width)
     patch = _patch(v, pixels, container.mode, rows, columns, copy=inplace)
-    pixels = into_torch(pixels) if type(patch) is InTorch else pixels
+    pixels = into_torch(pixels) if patch.device == IN_TORCH else pixels
     result = TaggedArray(Paste(pixels, patch, top, left, columns), container)
     return overwrite(inpt, result) if inplace else result

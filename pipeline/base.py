@@ -103,7 +103,7 @@ def _forward_as_root(step: "Transform", first: Any, second: Any, rest: tuple[Any
     return Transform.forward(step, *([first] if second is None and not rest else [first, second, *rest]))
 
 
-def as_root_of_graph(step: "Transform", inputs: Proxy, generator: Any, layout: Any) -> Proxy:
+def as_root_of_graph(step: "Transform", inputs: Any, generator: Any, layout: Any) -> Proxy:
     """torch.fx makes the keywords of `forward` the graph's first two parameters, so those get the first two inputs."""
     return recorded(_forward_as_root, (step, generator, layout, inputs), {}, inputs)
 

@@ -16,7 +16,7 @@ _FORWARD = __name__.rpartition(".")[0] + ".base:Transform.forward"
 
 @assume_constant_result
 def _does_only_our_work(kind: Any) -> bool:
-    return issubclass(kind, Runnable) and kind._lazy and kind._called_as_usual and adds_only(kind)  # type: ignore[attr-defined]
+    return issubclass(kind, Runnable) and kind._lazy and kind._called_as_usual and adds_only(kind)
 
 
 @assume_constant_result

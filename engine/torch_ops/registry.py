@@ -66,7 +66,7 @@ def in_torch(primitive: type) -> Callable[[Function], Function]:
     return register
 
 
-def in_torch_for_each(primitive: type, alike: Callable[[Any], Hashable]) -> Callable[[Function], Function]:
+def in_torch_for_each(primitive: type, alike: Callable[[Any], Any]) -> Callable[[Function], Function]:
     """A decorator for `form(each, images)`, which takes a draw for each image in one go. See `Form`."""
 
     def register(form: Function) -> Function:

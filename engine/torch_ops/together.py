@@ -30,7 +30,7 @@ def _regrouped(chain: Sequence[Any]) -> list[Any]:
     return steps
 
 
-def _likeness(step: Pixels, images: Tensor) -> Hashable:
+def _likeness(step: Pixels, images: Tensor) -> Any:
     sizes = *map(int, images.shape), step.channels, int(step.height), int(step.width)
     return type(step), form_of(step).alike(step), step.dtype, images.dtype, sizes
 

@@ -16,7 +16,7 @@ from ..operands import constant, for_each, operand, samples
 from ..registry import chosen, in_torch, in_torch_for_each
 
 
-def _mirrored(places: Tensor, last: int, period: int) -> Tensor:
+def _mirrored(places: Tensor, last: int, period: Any) -> Tensor:
     places = places % period
     return torch.minimum(places, last - places)
 
