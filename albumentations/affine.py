@@ -14,7 +14,7 @@ from ..core import arguments, warps
 from ..core.arguments import MAX_SIDE, MOST_DRAWN, MOST_REPEATS
 from ..core.boxes import Canvas
 from ..core.interpolation import CV_NEAREST
-from ..core.open_numbers import RADIANS, cos, either, larger, sin, smaller, tan
+from ..core.open_numbers import RADIANS, clamped, cos, either, larger, sin, smaller, tan
 from ..pipeline import draws
 from ..pipeline.sample import Params
 from .arguments import (
@@ -28,8 +28,9 @@ from .arguments import (
     range_from,
 )
 from .coordinates import ANGLE, SCALE, params_of, table_of, with_table
+from .crops import cropped
 from .reflections import reflected
-from .resizes import cropped, drawn
+from .resizes import drawn
 from .warping import Warping
 
 Range = float | Sequence[float]
@@ -111,8 +112,8 @@ class _AffineWarping(Warping):
                 f"scale is too small for a mirroring border_mode: it would repeat the {inpt.container.role} more than "
                 f"{MOST_REPEATS} times"
             )
-        margins = (max(math.ceil(each), 0) for each in (-top, bottom - height, -left, right - width))
-        return reflected(table, inpt.container.role, inpt.canvas, tuple(margins))
+        top, bottom, left, right = (max(math.ceil(each), 0) for each in (-top, bottom - height, -left, right - width))
+        return reflected(table, inpt.container.role, inpt.canvas, (top, bottom, left, right))
 
     def _change_boxes(self, inpt: Any, params: Params) -> Any:
         size, table = self._new_size(inpt.canvas, params), self._table(inpt, params["bbox_matrix"])
@@ -143,12 +144,11 @@ def _largest_inner_box(height: int, width: int, angle: float) -> Params:
     else:
         gap = cosine * cosine - sine * sine
         columns, rows = (width * cosine - height * sine) / gap, (height * cosine - width * sine) / gap
-    return {
-        "x_min": larger(math.trunc(width / 2 - columns / 2), 0),
-        "x_max": smaller(math.trunc(width / 2 + columns / 2), width),
-        "y_min": larger(math.trunc(height / 2 - rows / 2), 0),
-        "y_max": smaller(math.trunc(height / 2 + rows / 2), height),
-    }
+    corners = {}
+    for axis, side, length in ("x", width, columns), ("y", height, rows):
+        corners[f"{axis}_min"] = start = larger(math.trunc((side - length) / 2), 0)
+        corners[f"{axis}_max"] = clamped(math.trunc((side + length) / 2), start + 1, side)
+    return corners
 
 
 class Rotate(_AffineWarping):
@@ -180,12 +180,12 @@ class Rotate(_AffineWarping):
     def make_params(self, flat_inputs: list[Any]) -> Params:
         size, angle = flat_inputs[0]._size(), drawn(*self.limit) % 360 * RADIANS
         params = _centred((cos(angle), sin(angle), -sin(angle), cos(angle)), size)
-        return params | _largest_inner_box(*size, angle) if self.crop_border else params
+        return params | _largest_inner_box(size[0], size[1], angle) if self.crop_border else params
 
     def _inner(self, turned: Any, params: Params) -> Any:
         if not self.crop_border:
             return turned
-        return cropped(turned, [params[name] for name in ("x_min", "y_min", "x_max", "y_max")])
+        return cropped(self, turned, [params[name] for name in ("x_min", "y_min", "x_max", "y_max")])
 
     def _change(self, inpt: Any, params: Params) -> Any:
         return self._inner(super()._change(inpt, params), params)

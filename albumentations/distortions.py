@@ -91,8 +91,9 @@ class ElasticTransform(_Distortion):
         self._keep_sampling(interpolation, mask_interpolation, border_mode, fill, fill_mask)
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
+        height, width = flat_inputs[0]._size()
         how = 1 if self.same_dxdy else 2, self.noise_distribution == "gaussian", self.approximate
-        return {"displacement": random_field(*flat_inputs[0]._size(), self.alpha, self.sigma, *how)[None]}
+        return {"displacement": random_field(height, width, self.alpha, self.sigma, *how)[None]}
 
     def _mapping(self, inpt: Any, params: Params) -> warps.Distortion:
         return displacement_field(params["displacement"], *inpt._size())

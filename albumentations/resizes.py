@@ -23,6 +23,7 @@ from ..pipeline.sample import Params
 from .arguments import INTER_LINEAR, INTER_NEAREST, between, choice, interpolation_flag, pair, range_from
 from .base import DualTransform, ImageOnlyTransform
 from .coordinates import SCALE, corner_of, table_of, with_table
+from .crops import cropped
 
 _FILTERS = CV_NEAREST, CV_LINEAR, CV_CUBIC, CV_AREA, CV_LANCZOS, CV_LINEAR, CV_NEAREST_EXACT
 """For each of OpenCV's flags."""
@@ -39,17 +40,14 @@ def _filter(name: str, flag: Any) -> str:
 
 
 def _side(length: Any) -> int:
+    if type(length) is int and 0 < length <= MAX_SIDE:
+        return length
     return arguments.integer("a side of the result", larger(length, 1), 1)
 
 
 def drawn(low: float, high: float) -> float:
     """A number that is not random stays exact, where a draw would round it to float32."""
     return low if low == high else draws.uniform(low, high)
-
-
-def cropped(inpt: Any, corners: Sequence[int]) -> Any:
-    left, top, right, bottom = (arguments.integer("a corner of the crop", each) for each in corners)
-    return inpt._window(top, left, _side(bottom - top), _side(right - left))
 
 
 class _Resizing(DualTransform):
@@ -245,7 +243,7 @@ class _ResizedCrop(_Resizing):
     size: Canvas
 
     def _part(self, inpt: Any, params: Params) -> Any:
-        return cropped(inpt, params["crop_coords"])
+        return cropped(self, inpt, params["crop_coords"])
 
     def _new_size(self, size: Canvas, params: Params) -> Canvas:
         return _side(self.size[0]), _side(self.size[1])
@@ -312,7 +310,7 @@ class RandomSizedCrop(_ResizedCrop):
         return {"crop_coords": _anywhere(flat_inputs[0]._size(), rows, math.trunc(rows * self.w2h_ratio))}
 
 
-class RandomSizedBBoxSafeCrop(_Resizing):
+class RandomSizedBBoxSafeCrop(_ResizedCrop):
     """A random crop that holds all boxes, resized to `height` x `width`.
 
     With several boxes, the crop may cut `erosion_rate` of the rectangle around them.
@@ -357,10 +355,9 @@ class RandomSizedBBoxSafeCrop(_Resizing):
             rows = between(math.trunc(height * (1 - self.erosion_rate)), height)
             return {"crop_coords": _anywhere((height, width), rows, math.trunc(rows * width / max(height, 1)))}
         ends = zip(kept, (0, 0, 1, 1), (width, height) * 2, strict=True)
-        return {"crop_coords": tuple(int((at + (edge - at) * draws.uniform(0.0, 1.0)) * n) for at, edge, n in ends)}
-
-    def _part(self, inpt: Any, params: Params) -> Any:
-        return cropped(inpt, params["crop_coords"])
+        left, top, right, bottom = (int((at + (edge - at) * draws.uniform(0.0, 1.0)) * n) for at, edge, n in ends)
+        left, top = min(left, width - 1), min(top, height - 1)
+        return {"crop_coords": (left, top, max(right, left + 1), max(bottom, top + 1))}
 
     def _new_size(self, size: Canvas, params: Params) -> Canvas:
         return _side(self.height), _side(self.width)
@@ -402,5 +399,5 @@ class Downscale(ImageOnlyTransform):
         if (rows < size[0]) | (columns < size[1]):
             step = smaller(1 / scale, 2.0 * larger(*size))  # OpenCV steps by the factor, not by the rounded sizes
             pixels = resampled(pixels, inpt.container, rows, columns, down, False, step)
-            pixels = resampled(pixels, inpt.container, *size, up, False)
+            pixels = resampled(pixels, inpt.container, size[0], size[1], up, False)
         return inpt._with(rescaled(pixels, dtype) if dtype.is_float else pixels)
