@@ -8,13 +8,12 @@ from .. import functional as F
 from ..core import arguments
 from ..core.arguments import MOST_REPEATS
 from ..core.open_numbers import either
-from ..engine.primitives.stencils import gaussian_blurred
 from ..functional.filters import (
     LARGEST_KERNEL,
     MOST_LIGHTNESS,
-    blended,
     checked_sigmas,
     laplacian_sharpen,
+    square_gaussian_blur,
     unsharp_mask,
 )
 from ..functional.histograms import on_levels
@@ -142,9 +141,7 @@ class GaussianBlur(ImageOnlyTransform):
         return {"kernel_size": size, "sigma": sigma if self.sigma_limit[1] else 0.15 * size + 0.35}
 
     def _change(self, inpt: Any, params: Params) -> Any:
-        size = arguments.integer("kernel_size", params["kernel_size"], 1, MOST_REPEATS + 1)
-        sigma = arguments.number("sigma", params["sigma"], 0)
-        return _within_white(blended("GaussianBlur", inpt, gaussian_blurred, size, size, sigma, sigma))
+        return _within_white(square_gaussian_blur(inpt, params["kernel_size"], params["sigma"]))
 
 
 class Sharpen(ImageOnlyTransform):

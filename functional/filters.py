@@ -52,7 +52,7 @@ def checked_sigmas(sigma: Any) -> tuple[float, float]:
     return first, last
 
 
-def blended(name: str, image: TaggedArray, blend: Callable[..., Pixels], *settings: Any) -> TaggedArray:
+def _blended(name: str, image: TaggedArray, blend: Callable[..., Pixels], *settings: Any) -> TaggedArray:
     """`image` after `blend(pixels, *settings)`, a filter that mixes neighbours in every channel."""
     container = image.container
     if container.role is MASK or container.mode in ("P", "PA"):
@@ -82,7 +82,7 @@ def gaussian_blur(inpt: Any, kernel_size: int | Sequence[int], sigma: float | Se
         raise ValueError(
             f"kernel_size must be less than twice the image's width and height, {(width, height)}; got {kernel_size!r}"
         )
-    return blended("gaussian_blur", inpt, gaussian_blurred, x_size, y_size, *sigmas)
+    return _blended("gaussian_blur", inpt, gaussian_blurred, x_size, y_size, *sigmas)
 
 
 @adjust_input
@@ -94,7 +94,7 @@ def box_blur(inpt: Any, kernel_size: int | Sequence[int]) -> Any:
     >>> F.box_blur(np.array([[0, 0, 255, 0, 0]], np.uint8), [3, 1])
     array([[ 0, 85, 85, 85,  0]], dtype=uint8)
     """
-    return blended("box_blur", inpt, box_blurred, *checked_box_size(kernel_size))
+    return _blended("box_blur", inpt, box_blurred, *checked_box_size(kernel_size))
 
 
 @adjust_input
@@ -138,7 +138,14 @@ def motion_blur(
     # A pixel counts once, however many points fall in it.
     counts = [1, *(either((y != down) | (x != across), 1, 0) for (y, x), (down, across) in itertools.pairwise(points))]
     weight = 1 / sum(counts)
-    return blended("motion_blur", inpt, convolved, radius, points, [count * weight for count in counts])
+    return _blended("motion_blur", inpt, convolved, radius, points, [count * weight for count in counts])
+
+
+def square_gaussian_blur(image: TaggedArray, kernel_size: int, sigma: float) -> TaggedArray:
+    """As `gaussian_blur`, but the kernel may be larger than the image, and `sigma` 0."""
+    size = arguments.integer("kernel_size", kernel_size, 1, arguments.MOST_REPEATS + 1)
+    sigma = arguments.number("sigma", sigma, 0)
+    return _blended("gaussian_blur", image, gaussian_blurred, size, size, sigma, sigma)
 
 
 def laplacian_sharpen(image: TaggedArray, alpha: float, lightness: float) -> TaggedArray:
@@ -148,7 +155,7 @@ def laplacian_sharpen(image: TaggedArray, alpha: float, lightness: float) -> Tag
         arguments.number("lightness", lightness, 0, MOST_LIGHTNESS),
     )
     weights = [-alpha] * 8 + [1 - alpha + alpha * (8 + lightness)]
-    return blended("sharpening", image, convolved, 1, [*_RING, (0, 0)], weights)
+    return _blended("sharpening", image, convolved, 1, [*_RING, (0, 0)], weights)
 
 
 def unsharp_mask(image: TaggedArray, alpha: float, kernel_size: int, sigma: float) -> TaggedArray:
@@ -158,7 +165,7 @@ def unsharp_mask(image: TaggedArray, alpha: float, kernel_size: int, sigma: floa
     square = itertools.product(range(-radius, radius + 1), repeat=2)
     offsets = sorted(square, key=lambda offset: sorted(map(abs, offset)))  # the centre first, equal weights together
     weights = [half[abs(y)] * half[abs(x)] * gain for y, x in offsets]
-    return blended("sharpening", image, convolved, radius, offsets, [1 + alpha + weights[0], *weights[1:]])
+    return _blended("sharpening", image, convolved, radius, offsets, [1 + alpha + weights[0], *weights[1:]])
 
 
 @adjust_input

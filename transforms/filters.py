@@ -17,6 +17,10 @@ def _range(name: str, value: Any, low: float, high: float) -> tuple[float, float
     return arguments.number_range(name, value if arguments.is_sequence(value) else (value, value), low, high)
 
 
+def _drawn(ends: tuple[float, float]) -> float:
+    return ends[0] if ends[0] == ends[1] else draws.uniform(*ends)
+
+
 class GaussianBlur(Transform):
     """Blur with a deviation drawn from the range `sigma`: see `functional.gaussian_blur`.
 
@@ -94,7 +98,7 @@ class MotionBlur(Transform):
         self.direction = _range("direction", direction, -1, 1)
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        return {"angle": draws.uniform(*self.angle), "direction": draws.uniform(*self.direction)}
+        return {"angle": _drawn(self.angle), "direction": _drawn(self.direction)}
 
     def transform(self, inpt: Any, params: Params) -> Any:
         return F.motion_blur(inpt, self.kernel_size, params["angle"], params["direction"])
@@ -117,8 +121,7 @@ class CLAHE(Transform):
         self.grid_size, self.per_channel = checked_grid(grid_size), arguments.flag("per_channel", per_channel)
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        low, high = self.clip_limit
-        return {"clip_limit": low if low == high else draws.uniform(low, high)}
+        return {"clip_limit": _drawn(self.clip_limit)}
 
     def transform(self, inpt: Any, params: Params) -> Any:
         return F.clahe(inpt, params["clip_limit"], self.grid_size, self.per_channel)

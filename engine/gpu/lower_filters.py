@@ -10,7 +10,6 @@ from ...core.arithmetic.filters import RADIUS, UNCLIPPED
 from ...core.arithmetic.warps import DISPLACED
 from ...core.dtypes import FLOAT64, UINT8, DType
 from ...core.open_numbers import single
-from ...core.packing import OpenTable
 from ...core.warps import Displacement
 from ...cpu_kernels.taps import taps_on_host
 from ...cpu_kernels.warp_cells import RIM
@@ -20,6 +19,7 @@ from ..primitives.primitive import Region
 from ..primitives.resampling import Resample, check_filter_fits, resized_region
 from ..primitives.stencils import Blur, Sharpen, with_neighbours
 from ..primitives.warping import Warp, edge_rule, lens_form, mapping_form, source_axis
+from .lower_neighbours import added, bordered
 from .lower_values import from_reals
 from .parameters import border_table, deferred, fill_words
 from .passes import Chain, lowers
@@ -66,9 +66,8 @@ def _blur_reads(self: Blur, region: Region) -> Region:
 
 
 def _blur_axis(chain: Chain, weights: Any, start: int, count: int, size: int) -> tuple[int, int, int]:
-    radius, add = len(weights.values) - 1, chain.parameters.add
-    mirrored = add(deferred(border_table, start - radius, count + 2 * radius, size, REFLECT))
-    return radius, add(weights.packed if type(weights) is OpenTable else weights.values), mirrored + 4 * radius
+    radius = len(weights.values) - 1
+    return radius, added(chain, weights), bordered(chain, start, count, radius, size, REFLECT)
 
 
 @lowers(Blur, _blur_reads)
