@@ -40,7 +40,7 @@ class AnyResolution(Conversion):
 
     def __init__(self, processor: Any, arguments: Mapping[str, Any]) -> None:
         super().__init__(processor, arguments)
-        self.measuring = copy_with(processor, _measuring(type(processor)))
+        self.measuring = copy_with(processor, _measuring(processor.__class__))
         """The original, with methods that give the size that they would resize to."""
         self._measured = functools.lru_cache(maxsize=1024)(self.measure)
 
@@ -49,7 +49,7 @@ class AnyResolution(Conversion):
         raise NotImplementedError
 
     def size_for(self, *shape: int) -> Size:
-        return self.ask(self._measured, *shape)  # type: ignore[no-any-return]
+        return self.ask(self._measured, *shape)
 
     def batch_feature(self, kind: Any, data: dict[str, Any]) -> Any:
         later = {key: data.pop(key) for key in self.as_they_are if key in data}

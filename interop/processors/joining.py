@@ -58,4 +58,4 @@ def joined(groups: Sequence[Sequence[TaggedArray]]) -> torch.Tensor:
         rooms += own
         rest.zero_()
     mapped(_write, parts, rooms)
-    return result  # type: ignore[no-any-return]
+    return result

@@ -24,7 +24,7 @@ class QwenVL(AnyResolution):
     def measure(self, *shape: int, **more: Any) -> Size:
         options, images = self.options, blank(1, *shape[:-2], 3, *shape[-2:])
         factors = {"factor": options.patch_size * options.merge_size, "temporal_factor": options.temporal_patch_size}
-        return self.measuring.resize(images, options.size, options.resample, **factors, **more)  # type: ignore[no-any-return]
+        return self.measuring.resize(images, options.size, options.resample, **factors, **more)
 
     def patches(self, image: TaggedArray, video: bool = False) -> Any:
         options = self.options
@@ -55,7 +55,7 @@ class Siglip2(AnyResolution):
 
     def measure(self, *shape: int) -> Size:
         size_of = helper(self.processor, "get_image_size_for_max_num_patches")
-        return size_of(*shape, self.options.patch_size, self.options.max_num_patches)  # type: ignore[no-any-return]
+        return size_of(*shape, self.options.patch_size, self.options.max_num_patches)
 
     def steps(self, image: TaggedArray) -> TaggedArray:
         patches = F.patchify(self.normalized(self.resized(image)), self.options.patch_size, channels_last=True)
@@ -84,7 +84,7 @@ class Pixtral(AnyResolution):
     def measure(self, *shape: int) -> Size:
         processor = self.processor
         sides = helper(processor, "get_size_dict")(self.options.patch_size or processor.patch_size)
-        return self.measuring.resize(blank(3, *shape), self.options.size, helper(processor, "SizeDict")(**sides))  # type: ignore[no-any-return]
+        return self.measuring.resize(blank(3, *shape), self.options.size, helper(processor, "SizeDict")(**sides))
 
     def __call__(self, images: list[Any], device: str | None) -> dict[str, Any]:
         if self.options.do_center_crop:

@@ -28,7 +28,7 @@ class LlavaNext(Conversion):
         rows, columns = self.ask("select_best_resolution", image._size(), self.options.image_grid_pinpoints)
         height, width = self.ask("get_patch_output_size", blank(*image.shape), (rows, columns), "channels_first")
         top, left = (rows - height) // 2, (columns - width) // 2
-        return F.crop(self.resized_to(image, (height, width)), -top, -left, rows, columns)  # type: ignore[no-any-return]
+        return F.crop(self.resized_to(image, (height, width)), -top, -left, rows, columns)
 
     def _tiles(self, canvas: TaggedArray, side: int) -> list[TaggedArray]:
         """Those at the far edges may be smaller."""
@@ -80,7 +80,7 @@ class Idefics3(AnyResolution):
     ignores, nested, as_they_are = ("do_center_crop", "pad_size"), True, ("rows", "cols")
 
     def measure(self, *shape: int) -> Size:
-        return self.measuring.resize(blank(3, *shape), self.options.size)  # type: ignore[no-any-return]
+        return self.measuring.resize(blank(3, *shape), self.options.size)
 
     def _parts(self, image: TaggedArray) -> tuple[list[TaggedArray], Size]:
         """Also the rows and columns of tiles, which are 0 if there is only the thumbnail."""

@@ -59,13 +59,15 @@ class QwenVideo(QwenVL):
         """The original checks the arguments in a call that has no video."""
         steps = {"_decode_and_sample_videos": lambda *_, **__: ([], []), "_preprocess": lambda **_: {}}
         copy_with(self.processor, None, **steps).preprocess([], **arguments)
-        return self.processor._merge_and_standardize_kwargs(**arguments)  # type: ignore[no-any-return]
+        return self.processor._merge_and_standardize_kwargs(**arguments)
 
     def measure(self, *shape: int, **more: Any) -> Size:
         return super().measure(*shape, **{name: getattr(self.options, name) for name in _BUDGET})
 
     def images_in(self, given: Any) -> list[Any]:
-        return helper(self.processor, "make_batched_videos")(_with_frames_kept(given))  # type: ignore[no-any-return]
+        """The original batches them again, and knows a video that is a list of image files only by its depth."""
+        videos = helper(self.processor, "make_batched_videos")(_with_frames_kept(given))
+        return [videos] if isinstance(videos[0], list) else videos
 
     def forms_in(self, images: list[Any]) -> set[tuple[str, int]]:
         """A file's frames are uint8."""
@@ -79,7 +81,7 @@ class QwenVideo(QwenVL):
         if self.options.do_resize:
             size = self.size_for(len(video), *parts[0]._size())
             parts = [self.resized_to(part, size) for part in parts]
-        return tag(written(parts)) if isinstance(video, _Frames) else parts[0]  # type: ignore[no-any-return]
+        return tag(written(parts)) if isinstance(video, _Frames) else parts[0]
 
     def __call__(self, images: list[Any], device: str | None, video_metadata: Any = None) -> dict[str, Any]:
         processor, options = self.processor, self.options

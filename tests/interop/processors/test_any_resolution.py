@@ -105,7 +105,7 @@ def test_drawn_options(name, data, images):
 @pytest.mark.parametrize("name", sorted(set(FAMILIES) - {"Idefics3", "SmolVLM"}))
 def test_the_pil_back_end(name):
     processor = built(f"{name}ImageProcessorPil", **FAMILIES[name][0])
-    assert assert_like_original(processor, [picture(40, 70), picture(31, 66)])
+    assert assert_like_original(processor, [picture(40, 70), picture(66, 31)])
 
 
 @pytest.mark.parametrize("splits", [True, False])
@@ -147,6 +147,16 @@ def test_videos_with_drawn_options(name, shapes, kind, arguments, sampling):
     metadata = [{"total_num_frames": shape[0], "fps": 3} for shape in shapes]
     videos, processor = [clip(*shape, kind) for shape in shapes], built(name, **_SMALL_VIDEO)
     assert_like_original(processor, videos, video_metadata=metadata, **arguments, **sampling)
+
+
+@pytest.mark.filterwarnings("ignore:The image decoding and encoding capabilities")
+def test_frames_in_files(tmp_path):
+    processor, paths = built(VIDEOS[0], **_SMALL_VIDEO), [str(tmp_path / f"{number}.png") for number in range(3)]
+    for path, frame in zip(paths, clip(3, 30, 40, "RGB"), strict=True):
+        frame.save(path)
+    by_name = assert_like_original(processor, [[paths]], return_tensors="pt")
+    opened = pixmill.accelerate(processor)(list(map(pixmill.open_image, paths)), return_tensors="pt")
+    assert torch.equal(opened.pixel_values_videos, by_name.pixel_values_videos)
 
 
 def test_the_original_takes_frames_that_are_not_rgb():
