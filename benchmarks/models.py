@@ -38,11 +38,12 @@ def _compared(title: str, rows: Sequence[Row], passes: int) -> list[Verdict]:
     print_header(title, note, ["steps", "pixmill", "peer", "its time", "ratio"])
     verdicts = []
     for name, batch, ours, peer, theirs in rows:
-        runs = {key: _forward_and_backward(steps) for key, steps in (("pixmill", ours), (peer, theirs)) if steps}
+        contestants = {"pixmill": ours} | ({} if theirs is None else {peer: theirs})
+        runs = {key: _forward_and_backward(steps) for key, steps in contestants.items()}
         seconds = seconds_per_image(
             {key: Contestant(run, [batch.requires_grad_()]) for key, run in runs.items()}, passes
         )
-        ratio = seconds[peer] / seconds["pixmill"] if theirs else None
+        ratio = seconds[peer] / seconds["pixmill"] if peer in seconds else None
         compared = [f"{seconds[peer] * 1e3:.0f}", f"{ratio:.2f}x"] if ratio else ["", ""]
         print_row([name, f"{seconds['pixmill'] * 1e3:.0f}", peer, *compared])
         verdicts.append(Verdict(name, f"no slower than {peer}", compared[1], ratio and ratio >= 1))

@@ -37,7 +37,8 @@ PRIMITIVES = {
 # What the forms need not read, since other fields say the same.
 REDUNDANT = {"Patches": {"video"}, "Tone": {"packed"}}
 ALWAYS_IN_FLOAT32 = "saturation of bands", "shift_hsv"  # so a step of 1e-6 is lost in their rounding
-REFUSED = "CLAHE", "JPEG", "ToPILImage", "CopyPaste", "DetectionMixUp", "Mosaic"
+REFUSED = "CLAHE", "JPEG", "ToPILImage"
+HOLD_OTHER_SAMPLES = "CopyPaste", "DetectionMixUp", "Mosaic"  # of uint8; their own tests have gradients
 
 
 @pytest.mark.parametrize("primitive", sorted(PRIMITIVES, key=str), ids=lambda kind: kind.__name__)
@@ -124,7 +125,7 @@ def as_floats(sample, change):
     )
 
 
-@pytest.mark.parametrize("name", [name for name in transform_names() if name not in REFUSED])
+@pytest.mark.parametrize("name", [name for name in transform_names() if name not in REFUSED + HOLD_OTHER_SAMPLES])
 def test_a_class_gives_the_kernels_values_and_a_gradient(name):
     step, sample = example(T, name)
     for seed in range(2):
