@@ -104,12 +104,15 @@ class ElasticTransform(_Distortion):
 
 def _grid_places(steps: Sequence[float], size: int) -> np.ndarray:
     """Where each pixel along a side lies. A cell's last pixel shows the same place as the next one's first."""
-    length = size // (len(steps) - 1)
-    ends, pixels = np.cumsum([0.0, *steps]) * length, np.arange(size)
-    cells = np.minimum(pixels // max(length, 1), len(steps) - 1)
-    starts = cells * length
-    shares = np.minimum((pixels - starts) / np.maximum(np.minimum(size - starts, length) - 1, 1), 1)
-    return (ends[cells] + shares * np.diff(ends)[cells]).astype(np.float32)
+    length, place, knots = max(size // (len(steps) - 1), 1), 0.0, list[tuple[int, float]]()
+    for start, step in zip(range(0, size, length), steps, strict=False):
+        last = min(start + length, size) - 1
+        knots.append((start, place))
+        place += step * length
+        if last > start:
+            knots.append((last, place))
+    pixels, places = zip(*knots, strict=True)
+    return np.interp(np.arange(size), pixels, places).astype(np.float32)
 
 
 class GridDistortion(_Distortion):

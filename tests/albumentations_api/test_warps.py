@@ -126,12 +126,10 @@ def test_a_mirroring_border_repeats_boxes(border_mode):
     assert_same_results("Affine", {**MOVES, "border_mode": border_mode}, data, levels=1, mask_share=TIES)
 
 
-@pytest.mark.parametrize(("name", "arguments"), [RESIZES[0], WARPS[2]])
+@pytest.mark.parametrize(("name", "arguments"), [RESIZES[0], ("Affine", MOVES)])
 def test_masks_can_be_blended(name, arguments):
-    data = {"image": picture(), "mask": picture(channels=0, dtype=np.float32)}
-    step = getattr(A, name)(**arguments, mask_interpolation=1, p=1)
-    step.fill = step.fill_mask = 0
-    result = step(image=data["mask"], mask=data["mask"])
+    soft = picture(channels=0, dtype=np.float32)
+    result = getattr(A, name)(**arguments, mask_interpolation=1, p=1)(image=soft, mask=soft)
     assert np.array_equal(result["mask"], result["image"])
 
 
@@ -139,6 +137,17 @@ def test_halving_takes_every_other_pixel_of_a_mask():
     mask = np.arange(500, dtype=np.int32)[None].repeat(4, 0)
     halved = A.Affine(scale=0.5, p=1)(image=np.zeros((4, 500), np.uint8), mask=mask)["mask"]
     assert halved[1, 125:375].tolist() == list(range(1, 500, 2))
+
+
+def test_pixels_past_the_last_cell_of_a_grid_repeat_its_edge():
+    ramp = np.arange(14, dtype=np.uint8)[None].repeat(5, 0)
+    result = A.GridDistortion(5, 0, normalized=False, p=1)(image=ramp)["image"]
+    assert result[0, -3:].tolist() == [12, 12, 12]
+
+
+def test_a_scale_that_would_mirror_boxes_without_end_is_refused():
+    with pytest.raises(ValueError, match="scale is too small"):
+        pipeline(A, A.Affine(1e-6, border_mode=4, p=1))(**targets())
 
 
 def test_one_fill_value_serves_every_channel():
