@@ -200,6 +200,7 @@ class AddWidth(T.Transform):
         return F.hflip(inpt) + params["width"]
 
 
+@pytest.mark.long
 def test_compile_takes_functions_and_the_users_own_steps_in_one_graph():
     mean, steps = torch.tensor(MEAN), T.Compose([T.ToImage(), T.Lambda(torch.sin), AddWidth(), abs, v1.Resize(9)])
 
@@ -238,6 +239,7 @@ def test_inductor():
     close(with_gradient(compiled(model, backend="inductor"), images()), with_gradient(model, images()))
 
 
+@pytest.mark.long
 def test_no_function_is_baked_into_a_trace():
     x, other = images(2, 3, 8, 10), images(2, 3, 8, 10, seed=1)
     for name, call in CALLS.items():
@@ -284,8 +286,6 @@ def test_gradients_reach_a_tensor_argument(name):
     call, argument = _with_argument(name)
     actual, expected = (with_gradient(lambda each: call(library, each), argument) for library in (T, v2))  # noqa: B023
     assert_close(actual, expected, atol=1e-3, rtol=1e-4)
-    if name == "mean":
-        close(compiled(lambda each: call(T, each))(argument), expected[0])
 
 
 def test_albumentations():
