@@ -27,6 +27,7 @@ class RandomGridDistortion(RandomlyApplied):
     (200, 200)
     """
 
+    __module__ = "pixmill.transforms"
     _roles = GEOMETRY
 
     def __init__(
@@ -61,6 +62,7 @@ class RandomOpticalDistortion(WithFill, RandomlyApplied):
     torch.Size([3, 20, 30])
     """
 
+    __module__ = "pixmill.transforms"
     _roles = GEOMETRY
 
     def __init__(

@@ -29,7 +29,16 @@ def graph():
 
 IMAGE = noise(*SHAPE)
 TRANSFORMS, OTHERS = (
-    stored("every_class_0_1", "blocks_0_1", "colour_0_2", "filters_0_2", "detection_0_2", "patches_0_2", "turns_0_2"),
+    stored(
+        "every_class_0_1",
+        "blocks_0_1",
+        "colour_0_2",
+        "filters_0_2",
+        "detection_0_2",
+        "patches_0_2",
+        "turns_0_2",
+        "distortions_0_2",
+    ),
     stored("toolkit_0_1"),
 )
 NEW_AND_USED = {
