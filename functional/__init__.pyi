@@ -14,14 +14,16 @@ from .dispatch import register_kernel
 
 __all__ = [
     "InterpolationMode", "adjust_brightness", "adjust_contrast", "adjust_gamma", "adjust_hue", "adjust_saturation",
-    "adjust_sharpness", "affine", "autocontrast", "center_crop", "clamp_bounding_boxes", "clamp_keypoints",
-    "convert_bounding_box_format", "convert_image_dtype", "crop", "depth_to_space", "elastic", "elastic_transform",
-    "equalize", "erase", "five_crop", "gaussian_blur", "gaussian_noise", "get_dimensions", "get_image_num_channels",
-    "get_image_size", "get_num_channels", "get_num_frames", "get_size", "grayscale_to_rgb", "hflip", "horizontal_flip",
-    "invert", "is_pure_tensor", "jpeg", "normalize", "pad", "permute_channels", "perspective", "pil_to_tensor",
-    "posterize", "register_kernel", "resize", "resized_crop", "rgb_to_grayscale", "rotate", "sanitize_bounding_boxes",
-    "sanitize_keypoints", "slice", "solarize", "space_to_depth", "ten_crop", "to_dtype", "to_grayscale", "to_image",
-    "to_pil_image", "to_tensor", "uniform_temporal_subsample", "vertical_flip", "vflip", "adjust_brightness_image",
+    "adjust_sharpness", "affine", "autocontrast", "box_blur", "center_crop", "clahe", "clamp_bounding_boxes",
+    "clamp_keypoints", "convert_bounding_box_format", "convert_image_dtype", "crop", "depth_to_space", "elastic",
+    "elastic_transform", "equalize", "erase", "five_crop", "gaussian_blur", "gaussian_noise", "get_dimensions",
+    "get_image_num_channels", "get_image_size", "get_num_channels", "get_num_frames", "get_size", "grayscale_to_rgb",
+    "grid_distortion", "hflip", "horizontal_flip", "invert", "is_pure_tensor", "jpeg", "median_blur", "motion_blur",
+    "normalize", "optical_distortion", "pad", "patchify", "permute_channels", "perspective", "pil_to_tensor",
+    "posterize", "register_kernel", "resize", "resize_to_budget", "resized_crop", "rgb_to_grayscale", "rot90", "rotate",
+    "sanitize_bounding_boxes", "sanitize_keypoints", "select_channels", "shift_hsv", "slice", "solarize",
+    "space_to_depth", "ten_crop", "tile", "to_dtype", "to_grayscale", "to_image", "to_pil_image", "to_tensor",
+    "transpose", "uniform_temporal_subsample", "vertical_flip", "vflip", "adjust_brightness_image",
     "adjust_brightness_video", "adjust_contrast_image", "adjust_contrast_video", "adjust_gamma_image",
     "adjust_gamma_video", "adjust_hue_image", "adjust_hue_video", "adjust_saturation_image", "adjust_saturation_video",
     "adjust_sharpness_image", "adjust_sharpness_video", "affine_image", "affine_video", "autocontrast_image",
@@ -67,11 +69,19 @@ def affine(
     inpt: Any, angle: float, translate: Sequence[float], scale: float, shear: float | Sequence[float],
     interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     fill: float | Sequence[float] | None = None, center: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any: ...
 def autocontrast(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
+def box_blur(
+    inpt: Any, kernel_size: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
 def center_crop(
     inpt: Any, output_size: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
+def clahe(
+    inpt: Any, clip_limit: float = 4.0, grid_size: int | Sequence[int] = 8, per_channel: bool = False, *,
+    layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
 def convert_image_dtype(
     image: Any, dtype: torch.dtype = torch.float32, *, layout: str | None = None,
@@ -119,17 +129,45 @@ def get_num_channels(inpt: Any, *, layout: str | None = None, device: str | torc
 def get_num_frames(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> int: ...
 def get_size(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> list[int]: ...
 def grayscale_to_rgb(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
-def hflip(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
-def horizontal_flip(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
+def grid_distortion(
+    inpt: Any, x_steps: Sequence[float], y_steps: Sequence[float],
+    interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR, *, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
+def hflip(
+    inpt: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
+def horizontal_flip(
+    inpt: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
 def invert(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
 def jpeg(image: Any, quality: int, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
+def median_blur(
+    inpt: Any, kernel_size: int, *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
+def motion_blur(
+    inpt: Any, kernel_size: int, angle: float = 0.0, direction: float = 0.0, shift: Sequence[float] = (0.0, 0.0), *,
+    layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
 def normalize(
     inpt: Any, mean: Sequence[float], std: Sequence[float], inplace: bool = False, *, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
+def optical_distortion(
+    inpt: Any, k: float, mode: str = "camera",
+    interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR,
+    fill: float | Sequence[float] | None = None, *, padding_mode: str = "constant", layout: str | None = None,
     device: str | torch.device | None = None,
 ) -> Any: ...
 def pad(
     inpt: Any, padding: int | Sequence[int], fill: float | Sequence[float] | None = None,
     padding_mode: str = "constant", *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
+def patchify(
+    inpt: Any, patch_size: int | Sequence[int], merge_size: int = 1, temporal_patch_size: int = 1, video: bool = False,
+    channels_last: bool = False, *, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
 def permute_channels(
     inpt: Any, permutation: Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
@@ -138,7 +176,8 @@ def perspective(
     inpt: Any, startpoints: Sequence[Sequence[float]] | None, endpoints: Sequence[Sequence[float]] | None,
     interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR,
     fill: float | Sequence[float] | None = None, coefficients: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any: ...
 def pil_to_tensor(pic: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
 def posterize(inpt: Any, bits: int, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
@@ -146,6 +185,11 @@ def resize(
     inpt: Any, size: int | Sequence[int] | None,
     interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR, max_size: int | None = None,
     antialias: bool | None = True, *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
+def resize_to_budget(
+    inpt: Any, multiple: int, max_pixels: int, min_pixels: int = 0,
+    interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR, antialias: bool | None = True, *,
+    layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
 def resized_crop(
     inpt: Any, top: int, left: int, height: int, width: int, size: int | Sequence[int],
@@ -155,10 +199,19 @@ def resized_crop(
 def rgb_to_grayscale(
     inpt: Any, num_output_channels: int = 1, *, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
+def rot90(inpt: Any, k: int = 1, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
 def rotate(
     inpt: Any, angle: float, interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     expand: bool = False, center: Sequence[float] | None = None, fill: float | Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
+def select_channels(
+    inpt: Any, channels: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
+def shift_hsv(
+    inpt: Any, hue_shift: float = 0.0, sat_shift: float = 0.0, val_shift: float = 0.0, *, sat_gain: float = 1.0,
+    val_gain: float = 1.0, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
 def slice(
     inpt: Any, anchor: int | Sequence[int], shape: int | Sequence[int], axes: int | Sequence[int] | None = None,
@@ -175,6 +228,9 @@ def ten_crop(
     inpt: Any, size: int | Sequence[int], vertical_flip: bool = False, *, layout: str | None = None,
     device: str | torch.device | None = None,
 ) -> tuple[Any, ...]: ...
+def tile(
+    inpt: Any, size: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
+) -> Any: ...
 def to_dtype(
     inpt: Any, dtype: torch.dtype = torch.float32, scale: bool = False, *, layout: str | None = None,
     device: str | torch.device | None = None,
@@ -187,11 +243,18 @@ def to_pil_image(
     pic: Any, mode: str | None = None, *, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
 def to_tensor(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
+def transpose(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
 def uniform_temporal_subsample(
     inpt: Any, num_samples: int, *, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any: ...
-def vertical_flip(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
-def vflip(inpt: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any: ...
+def vertical_flip(
+    inpt: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
+def vflip(
+    inpt: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any: ...
 def adjust_brightness_image(
     image: Any, brightness_factor: float, *, layout: str | None = None, device: str | torch.device | None = None,
 ) -> Any:
@@ -244,14 +307,16 @@ def affine_image(
     image: Any, angle: float, translate: Sequence[float], scale: float, shear: float | Sequence[float],
     interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     fill: float | Sequence[float] | None = None, center: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`affine` for unmarked image data."""
 def affine_video(
     video: Any, angle: float, translate: Sequence[float], scale: float, shear: float | Sequence[float],
     interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     fill: float | Sequence[float] | None = None, center: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`affine` for unmarked video data."""
 def autocontrast_image(image: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
@@ -346,9 +411,15 @@ def get_size_image(image: Any, *, layout: str | None = None, device: str | torch
     """`get_size` for unmarked image data."""
 def get_size_video(video: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
     """`get_size` for unmarked video data."""
-def horizontal_flip_image(image: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
+def horizontal_flip_image(
+    image: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any:
     """`horizontal_flip` for unmarked image data."""
-def horizontal_flip_video(video: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
+def horizontal_flip_video(
+    video: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any:
     """`horizontal_flip` for unmarked video data."""
 def invert_image(image: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
     """`invert` for unmarked image data."""
@@ -390,14 +461,16 @@ def perspective_image(
     image: Any, startpoints: Sequence[Sequence[float]] | None, endpoints: Sequence[Sequence[float]] | None,
     interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR,
     fill: float | Sequence[float] | None = None, coefficients: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`perspective` for unmarked image data."""
 def perspective_video(
     video: Any, startpoints: Sequence[Sequence[float]] | None, endpoints: Sequence[Sequence[float]] | None,
     interpolation: str | InterpolationMode | int = InterpolationMode.BILINEAR,
     fill: float | Sequence[float] | None = None, coefficients: Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`perspective` for unmarked video data."""
 def posterize_image(
@@ -435,13 +508,15 @@ def resized_crop_video(
 def rotate_image(
     image: Any, angle: float, interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     expand: bool = False, center: Sequence[float] | None = None, fill: float | Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`rotate` for unmarked image data."""
 def rotate_video(
     video: Any, angle: float, interpolation: str | InterpolationMode | int = InterpolationMode.NEAREST,
     expand: bool = False, center: Sequence[float] | None = None, fill: float | Sequence[float] | None = None, *,
-    padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+    padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Any:
     """`rotate` for unmarked video data."""
 def solarize_image(
@@ -472,9 +547,15 @@ def to_dtype_video(
     device: str | torch.device | None = None,
 ) -> Any:
     """`to_dtype` for unmarked video data."""
-def vertical_flip_image(image: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
+def vertical_flip_image(
+    image: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any:
     """`vertical_flip` for unmarked image data."""
-def vertical_flip_video(video: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
+def vertical_flip_video(
+    video: Any, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+    device: str | torch.device | None = None,
+) -> Any:
     """`vertical_flip` for unmarked video data."""
 def grayscale_to_rgb_image(image: Any, *, layout: str | None = None, device: str | torch.device | None = None) -> Any:
     """`grayscale_to_rgb` for unmarked image data."""

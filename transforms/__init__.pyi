@@ -13,6 +13,21 @@ from ..pipeline.sample import has_all
 from ..pipeline.sample import has_any
 from ..pipeline.sample import query_chw
 from ..pipeline.sample import query_size
+from . import BoxBlur as _BoxBlur
+from . import CLAHE as _CLAHE
+from . import CopyPaste as _CopyPaste
+from . import DetectionMixUp as _DetectionMixUp
+from . import MedianBlur as _MedianBlur
+from . import Mosaic as _Mosaic
+from . import MotionBlur as _MotionBlur
+from . import Patchify as _Patchify
+from . import RandomGridDistortion as _RandomGridDistortion
+from . import RandomOpticalDistortion as _RandomOpticalDistortion
+from . import RandomRot90 as _RandomRot90
+from . import RandomShiftHSV as _RandomShiftHSV
+from . import RandomTranspose as _RandomTranspose
+from . import ResizeToBudget as _ResizeToBudget
+from . import SelectChannels as _SelectChannels
 from .blocks import DepthToSpace as _DepthToSpace
 from .blocks import SpaceToDepth as _SpaceToDepth
 from .branching import MultiView as _MultiView
@@ -84,19 +99,27 @@ from .windows import RandomHorizontalFlip as _RandomHorizontalFlip
 from .windows import RandomVerticalFlip as _RandomVerticalFlip
 
 __all__ = [
-    "JPEG", "RGB", "AugMix", "AutoAugment", "AutoAugmentPolicy", "CenterCrop", "ClampBoundingBoxes", "ClampKeyPoints",
-    "ColorJitter", "Compose", "ConvertBoundingBoxFormat", "ConvertImageDtype", "CutMix", "DepthToSpace",
-    "ElasticTransform", "FiveCrop", "GaussianBlur", "GaussianNoise", "Grayscale", "Identity", "InterpolationMode",
-    "Lambda", "Letterbox", "LinearTransformation", "MixUp", "MultiView", "Normalize", "PILToTensor", "Pad", "PerSample",
-    "RandAugment", "RandomAdjustSharpness", "RandomAffine", "RandomApply", "RandomAutocontrast",
-    "RandomChannelPermutation", "RandomChoice", "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale",
-    "RandomHorizontalFlip", "RandomInvert", "RandomIoUCrop", "RandomOrder", "RandomPerspective",
-    "RandomPhotometricDistort", "RandomPosterize", "RandomResize", "RandomResizedCrop", "RandomRotation",
-    "RandomShortestSize", "RandomSolarize", "RandomVerticalFlip", "RandomZoomOut", "Resize", "SanitizeBoundingBoxes",
-    "SanitizeKeyPoints", "ScaleJitter", "SetClampingMode", "SpaceToDepth", "TenCrop", "ToDtype", "ToImage",
-    "ToPILImage", "ToPureTensor", "ToTensor", "Transform", "TrivialAugmentWide", "UniformTemporalSubsample",
-    "check_type", "functional", "get_bounding_boxes", "get_keypoints", "has_all", "has_any", "query_chw", "query_size",
+    "CLAHE", "JPEG", "RGB", "AugMix", "AutoAugment", "AutoAugmentPolicy", "BoxBlur", "CenterCrop", "ClampBoundingBoxes",
+    "ClampKeyPoints", "ColorJitter", "Compose", "ConvertBoundingBoxFormat", "ConvertImageDtype", "CopyPaste", "CutMix",
+    "DepthToSpace", "DetectionMixUp", "ElasticTransform", "FiveCrop", "GaussianBlur", "GaussianNoise", "Grayscale",
+    "Identity", "InterpolationMode", "Lambda", "Letterbox", "LinearTransformation", "MedianBlur", "MixUp", "Mosaic",
+    "MotionBlur", "MultiView", "Normalize", "PILToTensor", "Pad", "Patchify", "PerSample", "RandAugment",
+    "RandomAdjustSharpness", "RandomAffine", "RandomApply", "RandomAutocontrast", "RandomChannelPermutation",
+    "RandomChoice", "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomGridDistortion",
+    "RandomHorizontalFlip", "RandomInvert", "RandomIoUCrop", "RandomOpticalDistortion", "RandomOrder",
+    "RandomPerspective", "RandomPhotometricDistort", "RandomPosterize", "RandomResize", "RandomResizedCrop",
+    "RandomRot90", "RandomRotation", "RandomShiftHSV", "RandomShortestSize", "RandomSolarize", "RandomTranspose",
+    "RandomVerticalFlip", "RandomZoomOut", "Resize", "ResizeToBudget", "SanitizeBoundingBoxes", "SanitizeKeyPoints",
+    "ScaleJitter", "SelectChannels", "SetClampingMode", "SpaceToDepth", "TenCrop", "ToDtype", "ToImage", "ToPILImage",
+    "ToPureTensor", "ToTensor", "Transform", "TrivialAugmentWide", "UniformTemporalSubsample", "check_type",
+    "functional", "get_bounding_boxes", "get_keypoints", "has_all", "has_any", "query_chw", "query_size",
 ]
+
+class CLAHE(_CLAHE):
+    def __init__(
+        self, clip_limit: float | Sequence[float] = 4.0, grid_size: int | Sequence[int] = 8, per_channel: bool = False,
+        *, layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
 
 class JPEG(_JPEG):
     def __init__(
@@ -120,6 +143,11 @@ class AutoAugment(_AutoAugment):
         interpolation: str | InterpolationMode | int = "nearest",
         fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = None, *,
         layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
+class BoxBlur(_BoxBlur):
+    def __init__(
+        self, kernel_size: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class CenterCrop(_CenterCrop):
@@ -155,10 +183,18 @@ class ConvertImageDtype(_ConvertImageDtype):
         device: str | torch.device | None = None,
     ) -> None: ...
 
+class CopyPaste(_CopyPaste):
+    def __init__(
+        self, dataset: Any = None, p: float = 1.0, share: float = 0.5,
+        interpolation: str | InterpolationMode | int = "bilinear", antialias: bool | None = True, *,
+        pre_transform: Callable[..., Any] | None = None, per_image: Sequence[str | int] | None = None,
+        layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
 class CutMix(_CutMix):
     def __init__(
         self, *, alpha: float = 1.0, num_classes: int | None = None,
-        labels_getter: Callable[[Any], Any] | str | None = "default", layout: str | None = None,
+        labels_getter: Callable[[Any], Any] | str | Sequence[str] | None = "default", layout: str | None = None,
         device: str | torch.device | None = None,
     ) -> None: ...
 
@@ -166,6 +202,14 @@ class DepthToSpace(_DepthToSpace):
     def __init__(
         self, block_size: int, mode: str = "DCR", *, layout: str | None = None,
         device: str | torch.device | None = None,
+    ) -> None: ...
+
+class DetectionMixUp(_DetectionMixUp):
+    def __init__(
+        self, dataset: Any = None, p: float = 1.0, alpha: float = 32.0,
+        interpolation: str | InterpolationMode | int = "bilinear", antialias: bool | None = True, *,
+        pre_transform: Callable[..., Any] | None = None, per_image: Sequence[str | int] | None = None,
+        layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class ElasticTransform(_ElasticTransform):
@@ -218,11 +262,32 @@ class LinearTransformation(_LinearTransformation):
         device: str | torch.device | None = None,
     ) -> None: ...
 
+class MedianBlur(_MedianBlur):
+    def __init__(
+        self, kernel_size: int, *, layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
 class MixUp(_MixUp):
     def __init__(
         self, *, alpha: float = 1.0, num_classes: int | None = None,
-        labels_getter: Callable[[Any], Any] | str | None = "default", layout: str | None = None,
+        labels_getter: Callable[[Any], Any] | str | Sequence[str] | None = "default", layout: str | None = None,
         device: str | torch.device | None = None,
+    ) -> None: ...
+
+class Mosaic(_Mosaic):
+    def __init__(
+        self, size: int | Sequence[int], dataset: Any = None, p: float = 1.0,
+        center_range: Sequence[float] = (0.25, 0.75),
+        fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0,
+        interpolation: str | InterpolationMode | int = "bilinear", antialias: bool | None = True, *,
+        pre_transform: Callable[..., Any] | None = None, per_image: Sequence[str | int] | None = None,
+        layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
+class MotionBlur(_MotionBlur):
+    def __init__(
+        self, kernel_size: int, angle: float | Sequence[float] = (0.0, 360.0), direction: float | Sequence[float] = 0.0,
+        *, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class MultiView(_MultiView):
@@ -242,6 +307,12 @@ class Pad(_Pad):
         self, padding: int | Sequence[int],
         fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0,
         padding_mode: str = "constant", *, layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
+class Patchify(_Patchify):
+    def __init__(
+        self, patch_size: int | Sequence[int], merge_size: int = 1, temporal_patch_size: int = 1, video: bool = False,
+        channels_last: bool = False, *, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class PerSample(_PerSample):
@@ -269,8 +340,8 @@ class RandomAffine(_RandomAffine):
         scale: Sequence[float] | None = None, shear: float | Sequence[float] | None = None,
         interpolation: str | InterpolationMode | int = "nearest",
         fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0,
-        center: Sequence[float] | None = None, *, padding_mode: str = "constant", layout: str | None = None,
-        device: str | torch.device | None = None,
+        center: Sequence[float] | None = None, *, padding_mode: str = "constant",
+        size: int | Sequence[int] | None = None, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class RandomApply(_RandomApply):
@@ -308,8 +379,18 @@ class RandomErasing(_RandomErasing):
 class RandomGrayscale(_RandomGrayscale):
     def __init__(self, p: float = 0.1, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
 
+class RandomGridDistortion(_RandomGridDistortion):
+    def __init__(
+        self, num_steps: int = 5, distortion_scale: float = 0.3, p: float = 0.5,
+        interpolation: str | InterpolationMode | int = "bilinear", *, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
+
 class RandomHorizontalFlip(_RandomHorizontalFlip):
-    def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
+    def __init__(
+        self, p: float = 0.5, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
 
 class RandomInvert(_RandomInvert):
     def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
@@ -319,6 +400,14 @@ class RandomIoUCrop(_RandomIoUCrop):
         self, min_scale: float = 0.3, max_scale: float = 1.0, min_aspect_ratio: float = 0.5,
         max_aspect_ratio: float = 2.0, sampler_options: Sequence[float] | None = None, trials: int = 40, *,
         layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
+class RandomOpticalDistortion(_RandomOpticalDistortion):
+    def __init__(
+        self, k: float | Sequence[float] = 0.05, mode: str = "camera", p: float = 0.5,
+        interpolation: str | InterpolationMode | int = "bilinear",
+        fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0, *,
+        padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class RandomOrder(_RandomOrder):
@@ -331,7 +420,8 @@ class RandomPerspective(_RandomPerspective):
     def __init__(
         self, distortion_scale: float = 0.5, p: float = 0.5, interpolation: str | InterpolationMode | int = "bilinear",
         fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0, *,
-        padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+        padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
     ) -> None: ...
 
 class RandomPhotometricDistort(_RandomPhotometricDistort):
@@ -360,12 +450,27 @@ class RandomResizedCrop(_RandomResizedCrop):
         layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
+class RandomRot90(_RandomRot90):
+    def __init__(
+        self, k: int | Sequence[int] = (0, 1, 2, 3), *, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
+
 class RandomRotation(_RandomRotation):
     def __init__(
         self, degrees: float | Sequence[float], interpolation: str | InterpolationMode | int = "nearest",
         expand: bool = False, center: Sequence[float] | None = None,
         fill: float | Sequence[float] | None | dict[type | str, float | Sequence[float] | None] = 0, *,
-        padding_mode: str = "constant", layout: str | None = None, device: str | torch.device | None = None,
+        padding_mode: str = "constant", size: int | Sequence[int] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
+
+class RandomShiftHSV(_RandomShiftHSV):
+    def __init__(
+        self, hue_shift: float | Sequence[float] = 0.0, sat_shift: float | Sequence[float] = 0.0,
+        val_shift: float | Sequence[float] = 0.0, sat_gain: float | Sequence[float] = 0.0,
+        val_gain: float | Sequence[float] = 0.0, p: float = 0.5, *, layout: str | None = None,
+        device: str | torch.device | None = None,
     ) -> None: ...
 
 class RandomShortestSize(_RandomShortestSize):
@@ -380,8 +485,14 @@ class RandomSolarize(_RandomSolarize):
         self, threshold: float, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
-class RandomVerticalFlip(_RandomVerticalFlip):
+class RandomTranspose(_RandomTranspose):
     def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
+
+class RandomVerticalFlip(_RandomVerticalFlip):
+    def __init__(
+        self, p: float = 0.5, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
 
 class RandomZoomOut(_RandomZoomOut):
     def __init__(
@@ -397,16 +508,23 @@ class Resize(_Resize):
         device: str | torch.device | None = None,
     ) -> None: ...
 
+class ResizeToBudget(_ResizeToBudget):
+    def __init__(
+        self, multiple: int, max_pixels: int, min_pixels: int = 0,
+        interpolation: str | InterpolationMode | int = "bilinear", antialias: bool | None = True, *,
+        layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
 class SanitizeBoundingBoxes(_SanitizeBoundingBoxes):
     def __init__(
         self, min_size: float = 1.0, min_area: float = 1.0,
-        labels_getter: Callable[[Any], Any] | str | None = "default", *, layout: str | None = None,
+        labels_getter: Callable[[Any], Any] | str | Sequence[str] | None = "default", *, layout: str | None = None,
         device: str | torch.device | None = None,
     ) -> None: ...
 
 class SanitizeKeyPoints(_SanitizeKeyPoints):
     def __init__(
-        self, labels_getter: Callable[[Any], Any] | str | None = None, *, layout: str | None = None,
+        self, labels_getter: Callable[[Any], Any] | str | Sequence[str] | None = None, *, layout: str | None = None,
         device: str | torch.device | None = None,
     ) -> None: ...
 
@@ -415,6 +533,11 @@ class ScaleJitter(_ScaleJitter):
         self, target_size: tuple[int, int], scale_range: tuple[float, float] = (0.1, 2.0),
         interpolation: str | InterpolationMode | int = "bilinear", antialias: bool | None = True, *,
         layout: str | None = None, device: str | torch.device | None = None,
+    ) -> None: ...
+
+class SelectChannels(_SelectChannels):
+    def __init__(
+        self, channels: int | Sequence[int], *, layout: str | None = None, device: str | torch.device | None = None,
     ) -> None: ...
 
 class SetClampingMode(_SetClampingMode):

@@ -204,7 +204,10 @@ class RandomGrayscale(_RandomGrayscale):
     def __init__(self, p: float = 0.1, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
 
 class RandomHorizontalFlip(_RandomHorizontalFlip):
-    def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
+    def __init__(
+        self, p: float = 0.5, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
 
 class RandomInvert(_RandomInvert):
     def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
@@ -250,7 +253,10 @@ class RandomSolarize(_RandomSolarize):
     ) -> None: ...
 
 class RandomVerticalFlip(_RandomVerticalFlip):
-    def __init__(self, p: float = 0.5, *, layout: str | None = None, device: str | torch.device | None = None) -> None: ...
+    def __init__(
+        self, p: float = 0.5, *, keypoint_pairs: Sequence[Sequence[int]] | None = None, layout: str | None = None,
+        device: str | torch.device | None = None,
+    ) -> None: ...
 
 class Resize(_Resize):
     def __init__(
