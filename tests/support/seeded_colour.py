@@ -16,12 +16,12 @@ OF_RGB = {
     "rounded grey": lambda x: hsv.scale_saturation(x, 0),
 }
 OF_ANY_CHANNELS = {
+    "line of each channel": lambda x: along_lines(x, Fit(moments.EACH_CHANNEL, moments.SPAN, 1e-4)),
     "normal noise": lambda x: noise.normal_noise(x, 5, 0.1, 0.3),
     "holes": lambda x: noise.fill_holes(noise.fill_holes(x, HOLES, "random", 5), HOLES[::2], "random_uniform", 6),
     "grey of bands": lambda x: hsv.grey_of_bands(x, recolouring.MIDRANGE),
     "lines": lambda x: along_lines(x, [(0.9 + c / 9, c / 9) for c in range(F.get_num_channels(x))]),
     "line of all channels": lambda x: along_lines(x, Fit(moments.ALL_CHANNELS, moments.ADD_MEAN, 1.3, -0.3)),
-    "line of each channel": lambda x: along_lines(x, Fit(moments.EACH_CHANNEL, moments.SPAN, 1e-4)),
     "uniform noise": lambda x: noise.uniform_gain_noise(x, 5, 0.5, 1.5, False),
     "dropped pixels": lambda x: noise.drop_pixels(noise.drop_channels(x, [0], 1), 5, 0.3, 0, True),
 }
