@@ -5,12 +5,15 @@ from typing import Any
 
 from .. import functional as F
 from ..core import arguments
+from ..core.arithmetic.colour_spaces import TO_LAB
 from ..core.arithmetic.recolouring import AVERAGE, HIGHEST, MIDRANGE
 from ..core.containers import array_container
 from ..core.dtypes import UINT8
 from ..core.open_numbers import settled
+from ..engine.primitives.colour_spaces import ConvertColours
 from ..engine.tagged import TaggedArray
 from ..functional.colour import MOST_GAIN, check_grey_or_rgb
+from ..functional.histograms import on_levels
 from ..functional.hsv import grey_of_bands, scale_contrast, scale_saturation
 from ..functional.tone import OutOfRange, through_levels
 from ..pipeline import draws
@@ -19,7 +22,7 @@ from .arguments import choice, pair
 from .base import ImageOnlyTransform
 from .tone import Limit, limit
 
-_GREYS = {"desaturation": MIDRANGE, "average": AVERAGE, "max": HIGHEST}
+_OF_BANDS = {"desaturation": MIDRANGE, "average": AVERAGE, "max": HIGHEST}
 
 
 class HueSaturationValue(ImageOnlyTransform):
@@ -114,8 +117,8 @@ class ColorJitter(ImageOnlyTransform):
 class ToGray(ImageOnlyTransform):
     """Make grey, in `num_output_channels` equal channels.
 
-    "weighted_average" is the luma of red, green and blue. "average", "max" and "desaturation", which is halfway from
-    the lowest sample to the highest, take any number of channels.
+    "weighted_average" is the luma of red, green and blue, and "from_lab" their lightness. "average", "max" and
+    "desaturation", which is halfway from the lowest sample to the highest, take any number of channels.
 
     >>> A.ToGray(1, p=1)(image=np.array([[[255, 0, 0]]], np.uint8))["image"]
     array([[76]], dtype=uint8)
@@ -126,17 +129,22 @@ class ToGray(ImageOnlyTransform):
         self.num_output_channels = arguments.integer(
             "num_output_channels", num_output_channels, 1, arguments.MOST_REPEATS
         )
-        self.method = choice("method", method, ("weighted_average", *_GREYS), ("from_lab", "pca"))
+        self.method = choice("method", method, ("weighted_average", "from_lab", *_OF_BANDS), ("pca",))
 
     def _change(self, inpt: Any, params: Params) -> Any:
         channels, count = inpt.pixels.channels, self.num_output_channels
         if channels == 1:
             warnings.warn("ToGray leaves an image of one channel as it is", stacklevel=2)
             return inpt
-        if self.method not in _GREYS and channels != 3:
+        if self.method not in _OF_BANDS and channels != 3:
             raise OutOfRange(f"the method {self.method!r} needs 3 channels, got {channels}; 'average' takes any number")
-        grey = grey_of_bands(inpt, _GREYS[self.method]) if self.method in _GREYS else scale_saturation(inpt, 0.0)
-        if count != channels:
+        if self.method == "from_lab":
+            grey = inpt._with(on_levels(inpt.pixels, lambda levels: ConvertColours(levels, TO_LAB)))
+        else:
+            grey = (
+                grey_of_bands(inpt, _OF_BANDS[self.method]) if self.method in _OF_BANDS else scale_saturation(inpt, 0)
+            )
+        if count != channels or self.method == "from_lab":
             grey = F.select_channels(grey, [0] * count)
         if count > 1 or grey.layout != "HWC" or grey.container is not array_container(3, None):
             return grey

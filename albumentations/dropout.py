@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from ..core import arguments
 from ..core.open_numbers import either, smaller
@@ -16,7 +17,6 @@ from .arguments import between, choice, fill_value, pair, whole
 from .base import DualTransform
 from .coordinates import params_of, table_of, with_table
 from .noise import drawn_seed
-from .targets import numpy_generator
 
 Fill = float | Sequence[float]
 _MOST_TRACED_HOLES = 256
@@ -172,23 +172,31 @@ class GridDropout(BaseDropout):
         unit = between(low, max(high - 1, low))
         return height // unit, width // unit
 
-    def _spans(self, side: int, cells: int, across: int, shift: int, random: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Where holes start and stop along one axis, for `cells` by `across` cells."""
-        sizes = (side // cells + (random.permutation(cells) < side % cells))[:, None]
-        lengths = np.maximum(np.minimum(np.maximum(sizes * self.ratio, 1), sizes - 1), 0).astype(np.int64)
-        offsets = (
-            (random.random((cells, across)) * (sizes - lengths + 1)).astype(np.int64) if self.random_offset else shift
-        )
-        starts = np.minimum(sizes.cumsum(0) - sizes + offsets, side - lengths)
+    def _spans(self, side: int, shift: int, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where holes start and stop along one axis.
+
+        `chances` has a row for each cell on that axis. Its first number decides if the cell is one of the larger ones,
+        and the others place the holes of the cells beside it.
+        """
+        size, larger = divmod(side, len(chances))
+        smaller_hole, larger_hole = (max(int(min(max(each * self.ratio, 1), each - 1)), 0) for each in (size, size + 1))
+        extra = (chances[:, 0].argsort() < larger)[:, None]
+        sizes, lengths = size + extra, np.where(extra, larger_hole, smaller_hole)
+        starts = sizes.cumsum(0) - sizes
+        if self.random_offset:
+            starts = starts + (chances[:, 1:] * (sizes - lengths + 1)).astype(np.int64)
+        else:
+            starts = np.minimum(starts + shift, side - lengths)
         return starts, starts + lengths
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        (height, width), random = flat_inputs[0]._size(), numpy_generator()
+        height, width = flat_inputs[0]._size()
         rows, columns = (max(count, 1) for count in self._grid(height, width))
-        holes = np.empty((rows, columns, 4), np.int64)
-        holes[..., 1], holes[..., 3] = self._spans(height, rows, columns, self.shift_xy[1], random)
-        holes.T[0], holes.T[2] = self._spans(width, columns, rows, self.shift_xy[0], random)
-        return {"holes": holes.reshape(-1, 4), "seed": drawn_seed()}
+        shape, holes = (2, rows + 1, columns + 1), np.empty((rows, columns, 4), np.int64)
+        down, across = torch.rand(shape, dtype=torch.float32, device="cpu", generator=draws.state.generator).numpy()
+        holes[..., 1], holes[..., 3] = self._spans(height, self.shift_xy[1], down[1:])
+        holes.T[0], holes.T[2] = self._spans(width, self.shift_xy[0], across.T[1:])
+        return {"holes": holes.reshape(-1, 4), "seed": drawn_seed() if isinstance(self.fill, str) else 0}
 
 
 class PixelDropout(DualTransform):

@@ -11,7 +11,7 @@ from .stage import Stage, fetch_ahead, in_place_stage, out_of_memory, pull
 from .statistics import measuring_at
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
-from .toolchain.pointers import Pointer, address_of, load, store
+from .toolchain.pointers import Pointer, address_of, load, store, store_at_most
 from .toolchain.records import STATIC, Int64s, Items
 from .toolchain.vectors import Vector, convert, iota, join, splat
 
@@ -118,16 +118,14 @@ def _cover_by_chance(self: Cover, lines: Pointer, y: int, start: int, stop: int,
 
 @inline
 def _cover_solidly(self: Cover, lines: Pointer, count: int, start: int, stop: int) -> None:
-    """`count` rows of a hole. Its last vector is blended with what lies beyond."""
-    pitch, step, last = self.pitch, self.channels * self.pitch, stop - 1 - (stop - 1 - start) % self.lanes
-    inside = iota(self.item, self.lanes) < stop - last
+    """`count` rows of a hole."""
+    pitch, step = self.pitch, self.channels * self.pitch
     for c in range(self.colours):
         fill = splat(self.fill[c], self.item, self.lanes)
         for row in range(count if self.covered[c] else 0):
             line = lines + (row * step + c * pitch)
-            for x in range(start, last, self.lanes):
-                store(line, x, fill)
-            store(line, last, where(inside, fill, load(line, last, self.lanes)))
+            for x in range(start, stop, self.lanes):
+                store_at_most(line, x, stop - x, fill)
 
 
 @in_place_stage

@@ -8,6 +8,7 @@ from ...core.arithmetic.borders import CONSTANT
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType
 from ...core.pixels import Constants, Memory, Pixels
 from ...cpu_kernels import direct, strided, window
+from ...cpu_kernels.scaled_pixels import write_scaled_pixels
 from ...cpu_kernels.target import REGISTER
 from ..primitives.primitive import Region, Stages
 from ..primitives.values import Cast, Scale, no_normalization, repeated
@@ -60,9 +61,11 @@ def lower_read(memory: Memory, region: Region, stages: Stages) -> None:
 
 def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any, ...], Any]:
     """The stage that fills `out`, its fields after the strides, and what is left to lower after it."""
-    if pixels.dtype is FLOAT32 and type(pixels := pixels.exposed(Scale)) is Scale and out.pixel_stride == 4:
-        cast = pixels.source
-        if type(cast) is Cast and cast.source.dtype is UINT8:
+    if pixels.dtype is FLOAT32 and type(pixels := pixels.exposed(Scale)) is Scale:
+        cast, is_planar = pixels.source, bool(out.pixel_stride == 4)
+        is_rgb = not is_planar and out.channels == 3 and out.pixel_stride == 12 and out.channel_stride == 4
+        if (is_planar or is_rgb) and type(cast) is Cast and cast.source.dtype is UINT8:
+            kernel = strided.write_scaled if is_planar else write_scaled_pixels
             normalization = pixels.normalization or no_normalization(out.channels, FLOAT32)
-            return strided.write_scaled[()], (*pixels.gains, normalization.address), cast.source
+            return kernel[()], (*pixels.gains, normalization.address), cast.source
     return moves(out.dtype).write, (pixels.streams,), pixels

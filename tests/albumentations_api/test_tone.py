@@ -34,6 +34,7 @@ CASES = [
     ("ColorJitter", {"brightness": 0, "hue": 0}, RGB),
     ("ToGray", {}, RGB),
     ("ToGray", {"num_output_channels": 1}, RGB),
+    ("ToGray", {"method": "from_lab"}, RGB),
     *(("ToGray", {"method": each, "num_output_channels": 2}, (3, 5)) for each in ("average", "max", "desaturation")),
     ("ChannelShuffle", {}, ANY),
     ("ChannelDropout", {"channel_drop_range": (1, 2), "fill": 1}, (3, 5)),
