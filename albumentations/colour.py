@@ -23,6 +23,7 @@ from .base import ImageOnlyTransform
 from .tone import Limit, limit
 
 _OF_BANDS = {"desaturation": MIDRANGE, "average": AVERAGE, "max": HIGHEST}
+_MOST_TURNS = 1000
 
 
 class HueSaturationValue(ImageOnlyTransform):
@@ -56,11 +57,12 @@ class HueSaturationValue(ImageOnlyTransform):
 
 
 def _jitter_range(name: str, value: Any) -> tuple[float, float]:
-    centre, lowest, highest = (0, -0.5, 0.5) if name == "hue" else (1, 0, MOST_GAIN)
-    if arguments.is_sequence(value):
-        return pair(name, value, lowest, highest)
-    reach = arguments.number(name, value, 0, MOST_GAIN - 1)  # as one number, a hue may go further than half a turn
-    return centre - reach if name == "hue" else max(centre - reach, 0.0), centre + reach
+    """albumentations lets one number take the hue beyond half a turn, so a range may go there too."""
+    centre, lowest, highest = (0, -_MOST_TURNS, _MOST_TURNS) if name == "hue" else (1, 0, MOST_GAIN)
+    if not arguments.is_sequence(value):
+        reach = arguments.number(name, value, 0, highest - centre)
+        value = max(centre - reach, lowest), centre + reach
+    return pair(name, value, lowest, highest)
 
 
 def _hue_turned(image: Any, turn: float) -> Any:

@@ -211,6 +211,7 @@ CASES = {
     "train": Case(to_normalized(T.RandomResizedCrop((9, 33)), T.RandomHorizontalFlip()), (U8,), modes=("RGB",)),
     "eval": Case(to_normalized(T.Resize((40, 50)), T.CenterCrop((7, 15))), (U8,)),
     "to float": Case(to_normalized(), (U8, F32, F16, BF16)),
+    "to float, channels last": Case(lambda x: F.to_dtype(x, F32, True), (U8,), (3,), layouts=("array",)),
     "grey to three means": Case(T.Normalize([0.1, 0.2, 0.3], [1.0]), (F32,), (1,)),
     "normalize in place": Case(T.Normalize([0.1], [0.3], inplace=True), (F32,)),
     "to half": Case(T.ToDtype(F16), (F32,)),
