@@ -154,6 +154,8 @@ def preview(
     The draws are those that the next calls would make, or those of `seed`. No random generator moves, and the input is
     never changed. A `Normalize` is undone for display. The other arguments and the result are those of `show`.
 
+    `steps=True` also opens nested `Compose`s and `nn.Sequential`s, and says what a random container chose or skipped.
+
     >>> pipeline = T.Compose([T.RandomResizedCrop(160), T.ColorJitter(0.4, 0.4), T.RandomHorizontalFlip()])
     >>> image = PIL.Image.new("RGB", (200, 150), "teal")
     >>> pixmill.preview(pipeline, image, draws=3).save("draws.png")

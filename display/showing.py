@@ -61,6 +61,17 @@ def show(
     channel, or three for red, green and blue. A fourth channel is opacity only in a PIL image, or with `alpha`. Each
     image gets a square of `size` pixels. A detector's plain "boxes", "labels" and "scores" are drawn too.
 
+    | input | picture |
+    |---|---|
+    | a batch, a clip or a list | a grid of the first 64; a list of equal lists gives a row for each |
+    | a dict of images | each under its key; an unmarked array that may be a matrix, boxes or keypoints is left out |
+    | labels: a second item, or under a key such as "labels" | written on the boxes, or else under the image |
+    | plain integers (N, H, W) beside a batch of N images | its masks |
+    | a mask of one channel | a colour for each label, none for 0, and light grey for 255 |
+    | a mask of several channels | a colour for each object, the same as its box's |
+    | 2 channels, or 4 and more | a grey picture of each |
+    | NaN, infinity | magenta |
+
     >>> boxes = pixmill.Boxes([[20, 20, 90, 70]], "XYXY", (200, 300))
     >>> picture = pixmill.show(torch.rand(3, 200, 300), {"boxes": boxes, "labels": [1]}, names=["cat", "dog"])
     >>> picture.save("sample.png")

@@ -21,7 +21,7 @@ _CONVENTIONS = (
     "Examples use `pixmill`, `T` (`pixmill.transforms`), `F` (`pixmill.functional`), "
     "`A` (`pixmill.albumentations`), `np`, `torch` and `PIL`."
 )
-_PLACEMENT = """Signatures leave out the keywords [`layout`](../layouts.md#layouts) and [`device`](../gpu.md).
+_PLACEMENT = """Signatures leave out the keywords [`layout`](../start.md#layouts) and [`device`](../gpu.md).
 Every transform and every function of an image takes them."""
 
 

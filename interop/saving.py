@@ -104,6 +104,27 @@ def save(pipeline: Transform, path: str | os.PathLike[str]) -> None:
 
     A step that is code (a Lambda, a function, a subclass, another library's step) raises a TypeError that names it.
 
+    A step is written as its constructor's arguments; one that is left out takes its default. Files and records of
+    version 1 stay readable in later releases.
+
+    ```json
+    {"format": "pixmill.pipeline", "version": 1, "pipeline": {"$step": "Compose", "transforms": [
+      {"$step": "CenterCrop", "size": {"$tuple": [224, 224]}},
+      {"$step": "ToDtype", "dtype": {"$dtype": "float32"}, "scale": true}
+    ]}}
+    ```
+
+    | value | JSON |
+    |---|---|
+    | infinity, NaN | `{"$float": "-inf"}` |
+    | enum | `{"$enum": ["InterpolationMode", "bilinear"]}` |
+    | tensor | `{"$tensor": {"dtype": "uint8", "shape": [2], "base64": "AQI="}}`, row-major and little-endian |
+    | NumPy array | the same, under `"$array"` |
+    | dict by class | `{"$dict": [[{"$class": "tv_tensors.Mask"}, 255], ["others", 0]]}` |
+
+    The classes are `PIL.Image.Image`, `numpy.ndarray`, `torch.Tensor`, `pixmill.Image` and those of `tv_tensors`.
+    Import torchvision before loading a file that names one for which pixmill has no class of its own.
+
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     pixmill.save(T.CenterCrop(8), pathlib.Path(folder, "crop.json"))

@@ -41,6 +41,24 @@ _MOST_STATE_BYTES = 1 << 16
 class Record(dict[str, Any]):
     """What `Transform.record` gives: a dict that JSON can hold. `Record(json.loads(text))` restores a stored one.
 
+    ```json
+    {"format": "pixmill.record", "version": 1, "sizes": [[[40, 60]]], "steps": [
+      {"step": "RandomResizedCrop", "params": {"top": 3, "left": 20, "height": 30, "width": 27}},
+      {"step": "RandomApply", "params": null},
+      {"step": "GaussianNoise", "generators": {"torch": "eAGN1ok7..."}}
+    ]}
+    ```
+
+    - "sizes" has the heights and widths in the input, then in each sample of a `PerSample`. Without it, any size fits.
+    - "steps" has each step that ran, but for `Compose`, `MultiView` and `Identity`. A subclass of yours has two
+      entries, for `make_params` and `transform`.
+    - "params" is what `make_params` gave, written as by `save`, or null if the step was skipped.
+    - "generators" takes its place for noise, code that is not pixmill's, and a subclass's params with an array of over
+      256 values or an object that `save` cannot write. It has the earlier state of each global generator that moved
+      ("torch", "python", "numpy"), as about 4 kB of base64 of zlib.
+    - "own_generator" marks a step that drew from a generator of its own, which cannot be replayed.
+    - "routes" is for `invert`: each result's original "size", and its "moves". Records of pixmill 0.1 lack it.
+
     >>> batch, record = T.Letterbox(100).record(torch.zeros(3, 100, 200))
     >>> record.invert({"boxes": torch.tensor([[10.0, 25, 60, 75]]), "scores": torch.tensor([0.5])})
     {'boxes': tensor([[ 20.,   0., 120., 100.]]), 'scores': tensor([0.5000])}

@@ -124,6 +124,8 @@ class ScaleJitter(_Rescale):
 class Letterbox(WithFill, _Rescale):
     """Resize to the largest size that fits inside (height, width), then pad evenly with `fill` to that size.
 
+    An odd pixel of padding goes below or to the right. `fill` may be a dict by class, as in `Pad`.
+
     >>> T.Letterbox((3, 2), fill=9)(np.ones((2, 4), np.uint8)).tolist()
     [[9, 9], [1, 1], [9, 9]]
     """
