@@ -1,6 +1,7 @@
 """Transforms that read red, green and blue together."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from .. import functional as F
@@ -71,7 +72,7 @@ def _hue_turned(image: Any, turn: float) -> Any:
     return F.adjust_hue(image, (turn + 0.5) % 1 - 0.5)
 
 
-_JITTERS = {
+_JITTERS: dict[str, Callable[[Any, float], Any]] = {
     "brightness": F.adjust_brightness,
     "contrast": scale_contrast,
     "saturation": scale_saturation,

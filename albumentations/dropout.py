@@ -28,7 +28,7 @@ def _optional_fill(name: str, value: Any) -> Any:
     return None if value is None else fill_value(name, value)
 
 
-def _extent(visible: np.ndarray) -> tuple[int, int]:
+def _extent(visible: Any) -> tuple[int, int]:
     return int(visible.argmax()), len(visible) - int(visible[::-1].argmax())
 
 
@@ -73,7 +73,7 @@ class BaseDropout(DualTransform):
         if (rules := params_of(inpt)) is None or not rules.remove_invisible:
             return inpt
         table, holes = table_of(inpt), checked_holes(params["holes"])
-        points = table[:, None, :2]
+        points: Any = table[:, None, :2]
         return with_table(inpt, table[~((points >= holes[:, :2]) & (points < holes[:, 2:])).all(2).any(1)])
 
 

@@ -1,5 +1,7 @@
 """GPU lowerings of the primitives of tone and colour."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core.arithmetic.colour import (
@@ -137,8 +139,9 @@ def _first_table(self: Tone, region: Region, chain: Chain) -> tuple[int, int]:
     if self.lookup is None:
         return NO_TABLE
     dtype = np.uint8 if self.curves[0] == LOOK_UP else np.float64 if self.dtype is FLOAT64 else np.float32
+    values: Any = self.lookup.values
     with np.errstate(over="ignore"):
-        numbers = table(self.lookup.values, dtype)
+        numbers = table(values, dtype)
     content = numbers.packed if type(numbers) is OpenTable else numbers.values.tobytes()
     return IN_PARAMETERS + chain.parameters.add(content), 0
 

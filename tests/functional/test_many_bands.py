@@ -63,7 +63,15 @@ def test_a_pipeline_on_bands_is_a_program():
 
 
 NEED_RGB = {"ColorJitter", "RandomPhotometricDistort", "RandomShiftHSV"}  # with a change of hue
-NEED_OTHER_INPUT = {"DepthToSpace", "JPEG", "LinearTransformation", "Normalize", "ToPILImage"}
+NEED_OTHER_INPUT = {
+    "DepthToSpace",
+    "DetectionMixUp",
+    "JPEG",
+    "LinearTransformation",
+    "Mosaic",
+    "Normalize",
+    "ToPILImage",
+}
 
 
 @pytest.mark.long

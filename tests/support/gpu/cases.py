@@ -212,7 +212,8 @@ def seeded_colour(same):
 
     for steps, channels in (OF_RGB, 3), (OF_ANY_CHANNELS, 5):
         for name, step in steps.items():
-            same(in_part(step), image(U8, channels, 5, 9), note=name)
+            if same.thorough or not ("line of" in name or "contrast" in name):  # sensor noise measures too
+                same(in_part(step), image(U8, channels, 5, 9), note=name)
             for dtype in same.each([U8, F32], quick=0):
                 tolerance = rounding(dtype) if "line" in name or "contrast" in name or "sensor" in name else 0
                 same(step, channels_last(image(dtype, 2, channels, 37, 131)), tolerance, name)
