@@ -14,6 +14,7 @@ from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import load_four, load_three, store_three
 from .toolchain.pointers import (
+    STREAM_ALIGNMENT,
     Pointer,
     address_of,
     copy,
@@ -24,6 +25,7 @@ from .toolchain.pointers import (
     prefetch,
     store,
     store_at_most,
+    stream,
 )
 from .toolchain.records import STATIC, Float32s, Record
 from .toolchain.vectors import convert, interleave, splat
@@ -68,6 +70,8 @@ class ScaledWrite(Stage):
     second_gain: float
     normalization: Float32s
     """The mean and the inverse deviation of each channel in turn."""
+    exceeds_cache: int
+    """If so, aligned rows are written past the caches, which spares reading what they replace."""
 
 
 @inline
@@ -244,6 +248,11 @@ def write_scaled(self: ScaledWrite, y: int, count: int) -> int:
             line = strip + (r * self.channels + c) * self.pitch
             out = pointer(row_address(self, y + r) + c * self.memory.channel_stride, np.float32)
             fetch_ahead(self)
+            if self.exceeds_cache and last and (address_of(out) | 4 * width) % STREAM_ALIGNMENT == 0:
+                for block in range(0, width, 16):
+                    values = convert(load(line, min(block, last), 16), np.float32)
+                    stream(out, min(block, last), rescaled(values, gain, second_gain, mean, inverse_std))
+                continue
             for block in range(-(address_of(out) >> 2 & 15), width, 16):  # all but the ends fill whole cache lines
                 x = min(max(block, 0), last)
                 prefetch(pointer(out + x, np.uint8), ahead, 1)

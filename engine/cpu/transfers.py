@@ -6,10 +6,10 @@ from typing import Any
 
 from ...core.arithmetic.borders import CONSTANT
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType
-from ...core.pixels import Constants, Memory, Pixels
+from ...core.pixels import Constants, Memory, Pixels, dense_size
 from ...cpu_kernels import direct, strided, window
 from ...cpu_kernels.scaled_pixels import write_scaled_pixels
-from ...cpu_kernels.target import REGISTER
+from ...cpu_kernels.target import REGISTER, last_cache_size
 from ..primitives.primitive import Region, Stages
 from ..primitives.values import Cast, Scale, no_normalization, repeated
 
@@ -30,6 +30,11 @@ moves = functools.cache(_Moves)
 
 def zeros(pixels: Pixels) -> Constants:
     return repeated((0.0,), pixels.channels.bit_length(), FLOAT64)
+
+
+def exceeds_cache(out: Memory) -> Any:
+    """Whether a result is too large to stay in the last cache beside what it is made from."""
+    return 2 * dense_size(out) > last_cache_size()
 
 
 def strides_of(memory: Memory, top: int = 0, left: int = 0) -> tuple[int, ...]:
@@ -67,5 +72,5 @@ def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any
         if (is_planar or is_rgb) and type(cast) is Cast and cast.source.dtype is UINT8:
             kernel = strided.write_scaled if is_planar else write_scaled_pixels
             normalization = pixels.normalization or no_normalization(out.channels, FLOAT32)
-            return kernel[()], (*pixels.gains, normalization.address), cast.source
+            return kernel[()], (*pixels.gains, normalization.address, exceeds_cache(out)), cast.source
     return moves(out.dtype).write, (pixels.streams,), pixels

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...core.arithmetic.blocks import deep_channel
 from ...core.arithmetic.borders import CONSTANT
-from ...core.pixels import Constants, Memory, Pixels, dense_size
+from ...core.pixels import Constants, Memory, Pixels
 from ...cpu_kernels import block_groups, blocks
-from ...cpu_kernels.target import REGISTER, last_cache_size
+from ...cpu_kernels.target import REGISTER
 from ...cpu_kernels.toolchain.instructions import WINDOW
-from ..cpu.transfers import moves, strides_of, zeros
+from ..cpu.transfers import exceeds_cache, moves, strides_of, zeros
 from .primitive import Primitive, Region, Stages, lowers
 
 
@@ -109,7 +109,6 @@ def lower_blocks_directly(self: Blocks, region: Region, out: Memory) -> tuple[by
             groups = [kernel, picks.address, *sizes]
     read = source_region(self, region)
     given, made = strides_of(source, *read[:2]), strides_of(out)
-    exceeds_cache = 2 * dense_size(out) > last_cache_size()
     deep, wide = (given, made) if self.to_space else (made, given)
-    fields = *_fields(self, min(region[3], read[3])), *deep, *wide, exceeds_cache, *groups
+    fields = *_fields(self, min(region[3], read[3])), *deep, *wide, exceeds_cache(out), *groups
     return blocks.move_blocks[_statics(self)](self.channels, *region[2:], *fields), read

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from ...core.in_torch import IN_TORCH
-from ...core.pixels import device_of
-from ...engine.arrays import dense
+from ...core.pixels import dense, dense_size, device_of
+from ...engine import arrays
 from ...engine.cpu.threads import run_each
 from ...engine.evaluation import compute_into, watch
 from ...engine.tagged import TaggedArray
@@ -38,24 +38,21 @@ def count_of(parts: Sequence[TaggedArray]) -> int:
     return sum(_entries(part)[0] for part in parts)
 
 
-def _write(part: TaggedArray, room: torch.Tensor) -> None:
-    out = part.container.memory_of(room.view(part.shape), part.pixels.dtype)  # type: ignore[attr-defined]
-    out.device = device_of(part.pixels)
-    compute_into(part.pixels, out)
-
-
 def joined(groups: Sequence[Sequence[TaggedArray]]) -> torch.Tensor:
     """A tensor with an entry for each group: its parts end to end, then zeros up to the length of the longest."""
     parts, counts, rooms = [part for group in groups for part in group], list(map(count_of, groups)), []
     if len({(_entries(part)[1:], part.dtype, device_of(part.pixels)) for part in parts}) != 1:
         raise Unsupported("the results differ in size or in device")
-    first = parts[0].pixels
-    if device_of(first) == IN_TORCH:
+    first, device = parts[0].pixels, device_of(parts[0].pixels)
+    if device == IN_TORCH:
         raise Unsupported("the tensors have no memory that pixmill's kernels can read")
-    result = dense(first.dtype, (len(groups), max(counts), *_entries(parts[0])[1:]), first, True)[0]
-    for entry, group, count in zip(result, groups, counts, strict=True):
-        *own, rest = entry.split([*(_entries(part)[0] for part in group), len(entry) - count])
-        rooms += own
-        rest.zero_()
-    mapped(_write, parts, rooms)
+    result, view = arrays.dense(first.dtype, (len(groups), max(counts), *_entries(parts[0])[1:]), first, True)
+    for index, (group, count) in enumerate(zip(groups, counts, strict=True)):
+        origin = view.origin + index * view.strides[0]
+        for part in group:
+            rooms.append(dense(part.pixels, result, origin, False, device))
+            origin += dense_size(part.pixels)
+        if count < view.shape[1]:
+            result[index, count:] = 0
+    mapped(lambda part, room: compute_into(part.pixels, room), parts, rooms)
     return result

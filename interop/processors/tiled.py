@@ -1,6 +1,8 @@
 """Families that cut an image into tiles, and add a thumbnail of the whole."""
 
+import functools
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 from ... import functional as F
@@ -23,10 +25,17 @@ class LlavaNext(Conversion):
     understands = Conversion.understands | {"image_grid_pinpoints"}
     ignores = ("pad_size",)
 
+    def __init__(self, processor: Any, arguments: Mapping[str, Any]) -> None:
+        super().__init__(processor, arguments)
+        self._layout = functools.lru_cache(maxsize=1024)(self._layout_for)
+
+    def _layout_for(self, size: Size) -> tuple[Size, Size]:
+        """The pinpoint that suits an image best, and the size that the image gets within it."""
+        pinpoint = self.ask("select_best_resolution", size, self.options.image_grid_pinpoints)
+        return pinpoint, self.ask("get_patch_output_size", blank(3, *size), pinpoint, "channels_first")
+
     def _canvas(self, image: TaggedArray) -> TaggedArray:
-        """The image, resized into the middle of the pinpoint that suits it best."""
-        rows, columns = self.ask("select_best_resolution", image._size(), self.options.image_grid_pinpoints)
-        height, width = self.ask("get_patch_output_size", blank(*image.shape), (rows, columns), "channels_first")
+        (rows, columns), (height, width) = self._layout(image._size())
         top, left = (rows - height) // 2, (columns - width) // 2
         return F.crop(self.resized_to(image, (height, width)), -top, -left, rows, columns)
 

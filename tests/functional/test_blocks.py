@@ -8,7 +8,7 @@ import torch
 import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
-from pixmill.engine.primitives import blocks
+from pixmill.engine.cpu import transfers
 from support import assert_same, noise
 
 MODES = ("DCR", "CRD")
@@ -75,7 +75,7 @@ def test_any_part_of_the_result_fuses(block):
 
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float32])
 def test_a_result_that_exceeds_the_cache(monkeypatch, dtype):
-    monkeypatch.setattr(blocks, "last_cache_size", lambda: 0)
+    monkeypatch.setattr(transfers, "last_cache_size", lambda: 0)
     for block, width, offset in itertools.product((2, 3, 4), (64, 80, 70), (0, 1, 16)):
         deep = noise(2, 2 * block**2, 5, width, dtype=dtype)
         wide = spread(deep, block, "DCR")

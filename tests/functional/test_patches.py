@@ -11,6 +11,7 @@ from torchvision import tv_tensors
 import pixmill
 from pixmill import functional as F
 from pixmill import transforms as T
+from pixmill.engine.cpu import transfers
 from support import CONTAINERS, as_chw, assert_same, in_containers, noise, to_pil
 from support.onnx_models import runtime
 from support.programs import assert_programs_equal_eager_steps, programs_of
@@ -113,6 +114,14 @@ def test_they_are_exported(shape):
     for step in (T.Patchify((2, 3), 2, 2), T.Patchify(4, 1, 2, True, True), T.Patchify(2, video=True), tiles):
         serve = runtime(pixmill.to_onnx(step, pixmill.Spec(shape, torch.uint8, "NCHW")))
         assert np.array_equal(serve(clip.numpy())[0], step(clip))
+
+
+def test_tiles_that_exceed_the_cache(monkeypatch):
+    tiles = pixmill.adjust_input(lambda x, width: F.tile(normalized(x), (3, width)))
+    images = {width: noise(3, 6, 2 * width) for width in (4, 16, 20, 23, 64)}
+    expected = {width: tiles(image, width) for width, image in images.items()}
+    monkeypatch.setattr(transfers, "last_cache_size", lambda: 0)
+    assert all(torch.equal(tiles(image, width), expected[width]) for width, image in images.items())
 
 
 def test_tiles_follow_the_layout():
