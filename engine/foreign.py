@@ -40,6 +40,35 @@ def register_lowering(
     The function gets `op`, which has the attributes, and `graph`, which has `input`, `add` and `set_outputs`.
     `parse_params` maps the dict of attributes to another first. A type that has a lowering needs `replace=True`.
 
+    | framework | types, in the order in which they are tried before pixmill's own handling |
+    |---|---|
+    | "onnx" | "ai.onnx::11::Add" (domain, the model's opset, name), "ai.onnx::Add", "Add" |
+    | "torchvision" | the class or its path, such as "torchvision.transforms.v2.Resize"; its bare name |
+
+    A function that returns `NotImplemented` passes the operation on to the next. The path of a class that `accelerate`
+    already converts needs `replace=True` too.
+
+    | in the function | meaning |
+    |---|---|
+    | `op.attributes` | the node's attributes, or the step's public ones; also `op.a`, `op["a"]`, `op.get("a", 0)` |
+    | `op.op_type`, `op.original_type` | this operation, and the one of the model or pipeline that it is part of |
+    | `op.num_inputs`, `op.num_outputs`, `op.source` | the last is the `NodeProto` or the step itself |
+    | `graph.input(i)` | the operation's input `i` |
+    | `graph.add(op_type, *inputs, **attributes)` | adds a node, and gives its output or a tuple of them |
+    | `graph.set_outputs(values)` | connects the results, in order |
+
+    `graph.add` takes as its `op_type`:
+
+    - An ONNX operation that `from_onnx` knows; "AddN" is `Sum`. Any input may be a constant, by position or by its ONNX
+      name. Python numbers take the other operand's dtype. `Split` needs constant sizes or `num_outputs`.
+    - A function's name, such as "resize", or a function under `adjust_input`, with one value and then its arguments.
+      In an ONNX graph the axes are ...CHW unless `layout=` says otherwise.
+    - A pixmill transform, with one value.
+    - Any registered type. A bare name is in ONNX's own domain; write "my.domain::Name" for another.
+
+    A cycle, an input that does not exist and a wrong number of outputs raise an `InvalidArgument`. A graph's `nodes`
+    have each `op_type` and `original_type`, and `explain` and errors name the latter.
+
     >>> class Mirror:
     ...     def __call__(self, image):
     ...         return image.flip(-1)

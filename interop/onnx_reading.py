@@ -156,6 +156,19 @@ def from_onnx(model_or_path: Any, device: Any = None) -> OnnxPipeline:
     It takes the graph's inputs by position, as NumPy arrays or tensors with the axes that the graph has, and gives the
     first one's type back; several outputs come as a tuple. One `InvalidArgument` names all that is not supported.
 
+    The model is a `ModelProto`, its bytes or a path. Inputs must have the dtypes and fixed lengths that it declares;
+    one with an initializer is a constant, and a PIL image counts as an HWC array. Sizes, pads and axes may be inputs
+    too, but such a graph cannot be planned. Results are new and contiguous. Where ONNX leaves a result open:
+
+    | case | result |
+    |---|---|
+    | integer overflow, the lowest integer divided by -1 included | wraps |
+    | integer division by zero | 0 |
+    | `Cast` of a float that does not fit an integer | the nearest end, and 0 for NaN |
+    | a linear or cubic `Resize` of integers | computed in floats, rounded once and clipped |
+    | a length times a scale | rounded to float32 and then down, as in onnxruntime |
+    | a tie in a nearest `Resize` | onnxruntime's; in float64 for `half_pixel_symmetric` and `tf_crop_and_resize` |
+
     >>> import onnx
     >>> model = onnx.parser.parse_model('''<ir_version: 8, opset_import: ["" : 18]>
     ...     distance (float[N] a, float[N] b) => (float[N] c) { difference = Sub(a, b)  c = Abs(difference) }''')

@@ -156,6 +156,10 @@ def images(
     and `strides` each take one value, a list to choose from, or "any". `size` (height, width) and `batch` take a tuple
     or a list of tuples. With a `layout`, every image has its axes in that order.
 
+    `strides` are "contiguous", "interleaved", "planar", "transposed", "spread" and "some channels"; for arrays also
+    "reversed channels", "reversed rows and columns", "read-only" and "unaligned". `channels` go up to 1024. A `mode`
+    without a `container` draws only PIL images.
+
     >>> from hypothesis import find
     >>> from pixmill.testing import images
     >>> find(images(container="numpy", channels=3), lambda image: image.shape[-2] > 1)

@@ -106,6 +106,10 @@ def check_operator(
     Narrow the inputs with the keywords of `images`, or pass a strategy. `op` may refuse some of them by raising a
     TypeError or a ValueError. Results are compared as in `assert_images_close`.
 
+    It must refuse an input in every container or in none. Any other exception fails, as does one from inside NumPy,
+    torch or Pillow, and refusing every input. The search repeats itself until you change `seed`, and seeds only torch's
+    generator. It is a Hypothesis search itself, so vary the arguments of `op` with a loop, not with `@given`.
+
     >>> from pixmill.testing import check_operator
     >>> check_operator(T.RandomCrop(4), max_examples=10)
     >>> check_operator(torch.Tensor.neg_, container="torch")  # doctest: +ELLIPSIS
