@@ -25,7 +25,7 @@ test-oldest: .venv/oldest/source
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/oldest" --channel conda-forge $(OLDEST) pytest
 	mkdir -p $@ && ln -sfn "$(CURDIR)" $@/pixmill
 
-# Random pipelines against torchvision, with every buffer against a protected page: see docs/testing.md.
+# Random pipelines against torchvision, with every buffer against a protected page: see docs/architecture.md.
 long-run: .venv/has-test
 	.venv/bin/python -P tests/long_run.py $(if $(MINUTES),--minutes $(MINUTES))
 

@@ -1,4 +1,4 @@
-"""Search random pipelines for faults, with every buffer against a protected page. See docs/testing.md."""
+"""Search random pipelines for faults, with every buffer against a protected page. See docs/architecture.md."""
 
 import argparse
 import collections
