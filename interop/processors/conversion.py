@@ -65,6 +65,8 @@ class Conversion:
     antialias: ClassVar[bool] = True
     resizes_floats: ClassVar[bool] = False
     """Whether the original rescales first, and so does not round or clip what it resizes."""
+    pads_to_largest: ClassVar[bool] = True
+    """Whether `do_pad` without a `pad_size` gives all images of a call one size."""
     nested: ClassVar[bool] = False
     """Whether the original groups its images into a list for each sample."""
 
@@ -112,7 +114,7 @@ class Conversion:
         return kind(data, tensor_type=self.options.return_tensors)
 
     def pixel_values(self, images: list[Any], device: str | None) -> Any:
-        if self.options.do_pad and self.options.pad_size is None and len(images) > 1:
+        if len(images) > 1 and self.pads_to_largest and self.options.do_pad and self.options.pad_size is None:
             results = list(map(self.steps, lazily(images, device)))
             size = largest(results)
             return written([self.padded(result, size) for result in results])

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from ... import functional as F
+from ...core.open_numbers import larger
 from ...engine.tagged import TaggedArray
 from .classes import Unsupported, converts, helper
 from .conversion import Conversion, Size
@@ -37,6 +38,21 @@ class ConvNext(Conversion):
 class DinoV3(Conversion):
     ignores = ("do_pad",)
     resizes_floats = True
+
+
+@converts("LlavaImageProcessor")
+class Llava(Conversion):
+    """With `do_pad`, an image is first put in the middle of a square of the mean colour."""
+
+    ignores = ("pad_size",)
+    pads_to_largest = False
+
+    def resized(self, image: TaggedArray) -> TaggedArray:
+        if self.options.do_pad:
+            rows, columns = (larger(*image._size()) - side for side in image._size())
+            border = [columns // 2, rows // 2, columns - columns // 2, rows - rows // 2]
+            image = F.pad(image, border, [int(mean * 255) for mean in self.options.image_mean])
+        return super().resized(image)
 
 
 @converts("Gemma3ImageProcessor")
@@ -82,6 +98,7 @@ class Dpt(WithLabelMaps):
 
     understands = WithLabelMaps.understands | {"keep_aspect_ratio", "ensure_multiple_of", "size_divisor"}
     ignores = ("pad_size",)
+    pads_to_largest = False
 
     def size_for(self, height: int, width: int) -> Size:
         return self.ask(self._size_for, height, width)
@@ -92,9 +109,6 @@ class Dpt(WithLabelMaps):
         size_of = helper(self.processor, "get_resize_output_image_size")
         size = size_of(image, wanted, options.keep_aspect_ratio, options.ensure_multiple_of)
         return size.height, size.width
-
-    def pixel_values(self, images: list[Any], device: str | None) -> Any:
-        return self.step.run_on(images, device)
 
     def padded(self, image: TaggedArray, size: Size | None) -> TaggedArray:
         if not self.options.do_pad:

@@ -40,6 +40,7 @@ FAMILIES = {  # a small processor's options, and those to draw
     "CLIP": ({"size": {"shortest_edge": 21}, "crop_size": SMALL}, BASE),
     "ConvNext": ({"size": {"shortest_edge": 24}}, FRAMING | {"size": SHORTEST, "crop_pct": st.floats(0.5, 1)}),
     "DINOv3ViT": ({"size": SMALL}, BASE),
+    "Llava": ({"size": {"shortest_edge": 21}, "crop_size": SMALL, "do_pad": True}, FRAMING),
     "Gemma3": ({"size": SMALL, **PAN}, {"size": heights_and_widths(), "do_pan_and_scan": FLAG}),
     "Beit": ({"size": SMALL}, MAPS),
     "DPT": ({"size": SMALL, "size_divisor": 5}, MAPS | DPT | {"size": heights_and_widths(16)}),
