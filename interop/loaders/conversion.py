@@ -20,10 +20,10 @@ from ...transforms.containers import Compose, Container
 from ..acceleration import accelerate_pipeline, accelerated, with_steps
 from ..image_files import open_image
 from ..pixel_cache import PixelCache, check_cache
-from ..processors.accelerated import accelerate_processor, accelerated_processor
-from ..processors.classes import is_processor
+from ..processors.accelerated import accelerated_processor, has_more_to_gain, why_not_accelerated
+from ..processors.classes import is_of_transformers, is_processor
 from . import library
-from .copies import attributes_of, copy_with, why_not_copied
+from .copies import attributes_of, copy_with, holder_with, why_not_copied
 from .fetching import Options
 from .opening import Opener
 from .rows import collate_in_shared_memory
@@ -91,7 +91,7 @@ def converted_pipeline(value: Any) -> Any:
     if not callable(value) or isinstance(value, type) or _is_model(value):
         return value
     if is_processor(value):
-        return accelerated_processor(value)
+        return accelerated_processor(value) if has_more_to_gain(value) else value
     result = accelerated(value)
     if isinstance(value, Container) and all(converted_pipeline(step) is step for step in value.transforms):
         return value
@@ -108,6 +108,7 @@ class _Conversion:
         """Each object, which must live for its id to stay its own, and what it has become."""
         self.found = isinstance(collate, Collate)
         """Whether pixmill does any of the work."""
+        self.processors: list[Any] = []
 
     def _once(self, value: Any, lazily: bool, convert: Callable[[], Any]) -> Any:
         if (key := (id(value), lazily)) not in self.done:
@@ -132,6 +133,10 @@ class _Conversion:
     def _callable(self, value: Any) -> Any:
         """A pipeline, or an object of the user's that holds some, such as one that makes two views."""
         result = converted_pipeline(value)
+        if is_processor(value):
+            self.processors.append(value)
+            self.found = True  # one that gains nothing has a warning of its own
+            return result
         if isinstance(result, Container) and result._called_as_usual:
             steps = list(map(self.pipeline, result.transforms))
             return with_steps(result, steps) if any(map(operator.is_not, steps, result.transforms)) else result
@@ -140,8 +145,10 @@ class _Conversion:
 
     def holder(self, value: Any) -> Any:
         """A copy in which the pipelines among its attributes are converted, if there are any."""
-        changes = {} if why_not_copied(value) else self._changes(value, self.pipeline)
-        return copy_with(value, **changes) if changes else value
+        if type(value) is not functools.partial and why_not_copied(value):
+            return value
+        changes = self._changes(value, self.pipeline)
+        return holder_with(value, changes) if changes else value
 
     def _opener(self, value: Any) -> Any:
         if library.is_pillow_loader(value) or (type(value) is Opener and self.cache is not None):
@@ -209,6 +216,9 @@ def _cannot_skip(what: Any) -> ValueError:
 
 
 def _warn_unless_found(conversion: _Conversion, given: Any) -> None:
+    for processor in conversion.processors:
+        if reason := why_not_accelerated(processor):
+            warnings.warn(f"{type(processor).__name__} is not accelerated, as {reason}", stacklevel=4)
     if not conversion.found:
         warnings.warn(
             f"accelerate found nothing to convert in {name_of(given)}, which runs as it is. It takes the steps of "
@@ -221,14 +231,20 @@ def _warn_unless_found(conversion: _Conversion, given: Any) -> None:
 def _accelerated_steps(given: Any) -> Any:
     """A transform of ours, or for an object of the user's that holds pipelines, a copy of it."""
     conversion = _Conversion(None, False)
-    if not callable(given) and (twin := conversion.holder(given)) is not given:
+    if is_processor(given):
+        conversion.pipeline(given)
+        _warn_unless_found(conversion, given)
+        return accelerated_processor(given)
+    if not callable(given) and ((twin := conversion.holder(given)) is not given or conversion.processors):
+        _warn_unless_found(conversion, given)
         return twin
     pipeline = accelerate_pipeline(given)
     result = conversion.pipeline(pipeline)
     _warn_unless_found(conversion, given)
     is_wrapped = type(pipeline) is Compose and pipeline.transforms[0] is given
-    holds_pipelines = is_wrapped and conversion.found and not takes_tagged_arrays(given)
-    return result.transforms[0] if holds_pipelines else result
+    holds_pipelines = conversion.found and not takes_tagged_arrays(given)
+    # `AutoProcessor` gives a tokenizer for a model of text, which a `Compose` cannot stand in for.
+    return result.transforms[0] if is_wrapped and (holds_pipelines or is_of_transformers(given)) else result
 
 
 def _accelerated_dataset(dataset: Any, cache: PixelCache | None, skip_damaged: bool) -> Any:
@@ -267,6 +283,8 @@ def _accelerated_loader(loader: Any, cache: PixelCache | None, skip_damaged: boo
         )
     elif collate is default_collate and loader.num_workers and not fetches_batches(dataset):
         collate = collate_in_shared_memory
+    if not is_ours:
+        collate = conversion.pipeline(collate)
     _warn_unless_found(conversion, dataset)
     twin = copy_with(loader, dataset=dataset, collate_fn=collate, _iterator=None)
     for name in [name for name in vars(twin) if name.startswith("__pl_")]:
@@ -312,7 +330,7 @@ def accelerate(pipeline: Any, *, cache: PixelCache | None = None, skip_damaged: 
         return _accelerated_dataset(pipeline, cache, skip_damaged)
     if is_data(pipeline):
         return _accelerated_loader(pipeline, cache, skip_damaged)
-    result = accelerate_processor(pipeline) if is_processor(pipeline) else _accelerated_steps(pipeline)
+    result = _accelerated_steps(pipeline)
     if cache is not None or skip_damaged:
         raise TypeError(f"cache and skip_damaged are for a DataLoader or a dataset, got a {type(pipeline).__name__}")
     return result

@@ -12,6 +12,7 @@ from ...pipeline.cuts import Cut
 from ...pipeline.explain import Explanation, explain_call
 from ...pipeline.sample import name_of
 from ...pipeline.segments import parts_of as segments_of
+from ..processors.accelerated import why_not_accelerated
 from ..processors.classes import is_processor
 from ..processors.explaining import explain_processor
 from . import library
@@ -48,6 +49,11 @@ class _Report:
         """Whether it is a pipeline, or holds one."""
         if converted_pipeline(value) is not value:
             self.left[f"{where} has steps of another library"] = _ACCELERATE
+        elif is_processor(value):
+            if reason := why_not_accelerated(value):
+                self.left[f"{where} runs as it is, since {reason}"] = "use a processor that pixmill converts"
+            else:
+                self.take(f"{where} runs on pixmill")
         elif isinstance(value, Transform):
             self.take(f"{where} runs on pixmill")
             steps = value._inner_steps()[0] if isinstance(value, A.Compose) else value
@@ -148,7 +154,7 @@ class _Report:
             self.take("batches are stacked in shared memory that is used again")
         elif loader.batch_sampler is None:
             self.left["samples leave one by one, since batch_size is None"] = "give the loader a batch_size"
-        elif collate is not default_collate:
+        elif collate is not default_collate and not self.pipeline("collate_fn", collate):
             remedy = "let it call default_collate, which takes a written batch without a copy"
             if not fetches_batches(loader.dataset):
                 remedy = "use pixmill.Collate, with stack=False for lists"

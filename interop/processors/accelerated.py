@@ -1,19 +1,19 @@
 """An accelerated processor: a copy in a subclass of the same name, whose `preprocess` runs a conversion if it can."""
 
-import contextlib
 import copy
 import functools
 import inspect
 import types
-import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from torch._C import _is_torch_function_mode_enabled
 
-from ..loaders.copies import copy_with
-from .checking import BAD_INPUT, Checked
+from ...core.interception import is_intercepted
+from ..loaders.copies import copy_with, rebound
+from .checking import BAD_INPUT, Checked, Findings
 from .classes import Unsupported, code_of, family_of, is_image_processor
 
 _MOST_CONVERSIONS = 64
@@ -28,10 +28,10 @@ def _is_record(value: Any) -> bool:
 def _frozen(value: Any) -> Any:
     """What has a hash, and equals another such value only for equal contents."""
     kind = type(value)
-    if kind is dict:
+    if isinstance(value, dict):
         plain = _PLAIN.issuperset(map(type, value.values()))
         return tuple(value.items() if plain else zip(value, map(_frozen, value.values()), strict=True))
-    if kind is tuple or kind is list:
+    if isinstance(value, (list, tuple)):
         return kind, *map(_frozen, value)
     if _is_record(value):
         return kind, _frozen(vars(value))
@@ -40,31 +40,38 @@ def _frozen(value: Any) -> Any:
     return value if isinstance(value, Hashable) else id(value)
 
 
+def _outline(frozen: Any) -> Any:
+    """With each number's type in its place."""
+    kind = type(frozen)
+    return tuple(map(_outline, frozen)) if kind is tuple else kind if kind in (int, float) else frozen
+
+
 def _detached(value: Any) -> Any:
     """A copy of the lists, dicts and sizes in a value, which shares all else."""
-    if type(value) is dict:
-        return {key: _detached(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(_detached, value))
+    if isinstance(value, (dict, list)):
+        twin = copy.copy(value)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            twin[key] = _detached(item)
+        return twin
+    if type(value) is tuple:
+        return tuple(map(_detached, value))
     return copy.copy(value) if _is_record(value) else value
 
 
 def _copy_in(kind: type, processor: Any) -> Any:
     twin: Any = object.__new__(kind)
-    for name, value in _detached(vars(processor)).items():
-        is_bound = inspect.ismethod(value) and value.__self__ is processor
-        vars(twin)[name] = types.MethodType(value.__func__, twin) if is_bound else value
-    return twin
+    vars(twin).update(_detached(vars(processor)))
+    return rebound(twin, processor)
 
 
 def _mutable_parts(value: Any) -> Iterator[Any]:
     """The lists, dicts and sizes within a value. A size is there as the dict of its fields."""
     if _is_record(value):
         value = vars(value)
-    if type(value) in (dict, list):
+    if isinstance(value, (dict, list)):
         yield value
-    if type(value) in (dict, list, tuple):
-        for item in value.values() if type(value) is dict else value:
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _mutable_parts(item)
 
 
@@ -75,13 +82,17 @@ class _Conversions:
         self.by_attributes: dict[Any, dict[Any, Checked | str]] = {}
         self.last: tuple[list[Any], list[Any], dict[Any, Checked | str]] = [], [], {}
         """The mutable parts of the attributes, copies of them, and the conversions that go with them."""
+        self.findings: dict[Any, Findings] = {}
+        """For attributes and arguments that differ only in their numbers."""
 
     def for_attributes(self, attributes: dict[str, Any]) -> dict[Any, Checked | str]:
         """By a call's options."""
         parts, copies, found = self.last
-        with contextlib.suppress(RuntimeError, ValueError):  # a new array has no one truth value
+        try:
             if parts and parts[0] is attributes and parts == copies:
                 return found
+        except (RuntimeError, ValueError):  # a new array has no one truth value
+            pass
         parts = list(_mutable_parts(attributes))
         if len(self.by_attributes) >= _MOST_CONVERSIONS:
             self.by_attributes.clear()
@@ -117,7 +128,11 @@ def check_untouched(processor: Any) -> None:
 
 def _new_conversion(processor: Accelerated, arguments: Mapping[str, Any]) -> Checked | str:
     try:
-        return Checked(processor._family(_copy_in(processor._class_before, processor), arguments), arguments)
+        conversion = processor._family(_copy_in(processor._class_before, processor), arguments)
+        outline = _outline(_frozen([vars(processor), arguments])), conversion.interpolation, torch.get_default_dtype()
+        if len(findings := processor._conversions.findings) >= _MOST_CONVERSIONS:
+            findings.clear()
+        return Checked(conversion, arguments, findings.setdefault(outline, Findings()))
     except Unsupported as reason:
         return str(reason)
 
@@ -143,13 +158,17 @@ def conversion_for(processor: Accelerated, arguments: dict[str, Any]) -> Checked
 def converted_call(processor: Accelerated, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
     """The call's result. It raises one of `BAD_INPUT` if the original has to do the work."""
     names = processor._parameters
-    arguments = dict(zip(names, args, strict=False), **kwargs)
+    arguments = {names[0]: args[0], **kwargs} if len(args) == 1 else dict(zip(names, args, strict=False), **kwargs)
     if len(arguments) != len(args) + len(kwargs) or names[0] not in arguments:
         raise Unsupported("the arguments do not fit the original's parameters")
-    if torch.compiler.is_compiling():
-        raise Unsupported("torch is compiling the call")
-    images = arguments.pop(names[0])
-    inputs = {name: value for name in processor._family.inputs if (value := arguments.pop(name, None)) is not None}
+    if torch.compiler.is_compiling() or is_intercepted():
+        raise Unsupported("torch is compiling or tracing the call")
+    if _is_torch_function_mode_enabled() and not torch.empty(0).is_cpu:
+        raise Unsupported("torch's default device is not the CPU")
+    images, inputs = arguments.pop(names[0]), {}
+    for name in processor._family.inputs:
+        if (value := arguments.pop(name, None)) is not None:
+            inputs[name] = value
     return conversion_for(processor, arguments)(images, inputs)
 
 
@@ -202,20 +221,25 @@ def accelerated_processor(processor: Any) -> Any:
         return _copy_in(kind, processor)
 
 
-def why_not_accelerated(processor: Any) -> str | None:
-    """What has the original do every call of an image processor, whatever its arguments."""
+def _image_processors_of(processor: Any) -> list[Any]:
+    return [processor] if is_image_processor(processor) else list(image_processors_in(processor).values())
+
+
+def _why_left(image_processor: Any) -> str | None:
     try:
-        family_of(type(processor))
-        check_untouched(processor)
+        family_of(type(image_processor))
+        check_untouched(image_processor)
     except Unsupported as reason:
         return str(reason)
     return None
 
 
-def accelerate_processor(processor: Any) -> Any:
-    """As `accelerated_processor`, with a warning if that gains nothing."""
-    held = [processor] if is_image_processor(processor) else image_processors_in(processor).values()
-    if all(reasons := list(map(why_not_accelerated, held))):
-        reason = reasons[0] if reasons else "it holds no image processor"
-        warnings.warn(f"{type(processor).__name__} is not accelerated, as {reason}", stacklevel=3)
-    return accelerated_processor(processor)
+def why_not_accelerated(processor: Any) -> str | None:
+    """What has the original do every call, whatever its arguments. For a multimodal one, that of all that it holds."""
+    reasons = list(map(_why_left, _image_processors_of(processor))) or ["it holds no image processor"]
+    return reasons[0] if all(reasons) else None
+
+
+def has_more_to_gain(processor: Any) -> bool:
+    """Whether `accelerated_processor` gives something faster."""
+    return not all(isinstance(each, Accelerated) or _why_left(each) for each in _image_processors_of(processor))

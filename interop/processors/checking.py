@@ -1,5 +1,6 @@
 """A conversion that checks itself against the original, and gives its results in the original's types."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 
 from ...core.errors import DeviceUnavailable
+from ...engine.evaluation import unwatched
 from .classes import Unsupported
 from .conversion import Conversion
 
@@ -16,6 +18,8 @@ BAD_INPUT = (Unsupported, DeviceUnavailable, ArithmeticError, AttributeError, Lo
 _TENSORS = frozenset({torch.Tensor})
 _ROUNDING = 1e-3
 """Of float32 arithmetic, in levels."""
+_ENOUGH_CHECKS = 8
+"""Of options that differ only in their numbers. A size or a frame rate may be new in each call, and checks are slow."""
 
 
 def difference(ours: Any, theirs: Any, tolerance: float, name: str = "the result") -> str | None:
@@ -64,17 +68,25 @@ def _finisher(theirs: Any) -> Callable[[Any], Any] | None:
     return list if isinstance(theirs, list) else None
 
 
+class Findings:
+    """What checks have shown, for all conversions whose options differ only in their numbers."""
+
+    def __init__(self) -> None:
+        self.passes: dict[Any, float] = {}
+        """By the kind of input. After one failure there are never enough."""
+        self.empty: Any = None
+        """A `BatchFeature` with no entry."""
+        self.finishers: dict[str, Any] = {}
+
+
 class Checked:
-    def __init__(self, conversion: Conversion, arguments: Mapping[str, Any]) -> None:
-        self.conversion, self.arguments = conversion, arguments
+    def __init__(self, conversion: Conversion, arguments: Mapping[str, Any], findings: Findings) -> None:
+        self.conversion, self.arguments, self._findings = conversion, arguments, findings
         device = conversion.options.device
         self.device = None if device is None or conversion.like_pillow else str(device)
         if self.device is not None and self.device.partition(":")[0] not in ("cpu", "cuda"):
             raise Unsupported(f"pixmill has no back end for device {device!r}")
         self._faults: dict[Any, str | None] = {}
-        self._like: Any = None
-        """An empty `BatchFeature`."""
-        self._finishers: dict[str, Any] = {}
 
     def __call__(self, given: Any, inputs: Mapping[str, Any]) -> Any:
         images = self.conversion.images_in(given)
@@ -86,20 +98,24 @@ class Checked:
 
     def _result(self, images: list[Any], device: str | None, inputs: Mapping[str, Any]) -> Any:
         data, tensor_type = self.conversion(images, device, **inputs), self.conversion.options.return_tensors
+        empty = self._findings.empty
         if tensor_type == "pt" and _TENSORS.issuperset(map(type, data.values())):
-            result = object.__new__(type(self._like))  # its constructor takes a tenth of a small call's time
-            vars(result).update(vars(self._like), data=data)
+            result = object.__new__(type(empty))  # its constructor takes a tenth of a small call's time
+            vars(result).update(vars(empty), data=data)
             return result
         for key, value in data.items():
-            if finish := self._finishers.get(key):
+            if finish := self._findings.finishers.get(key):
                 data[key] = finish(value)
-        return self.conversion.batch_feature(type(self._like), data)
+        return self.conversion.batch_feature(type(empty), data)
 
     def check(self, form: tuple[str, int], inputs: Mapping[str, Any]) -> None:
         """Raise `Unsupported` unless probes of that dtype and number of channels give the original's results."""
         key = form, *inputs
         if key not in self._faults:
-            self._faults[key] = self._fault(form, inputs)
+            passes = self._findings.passes.get(key, 0)
+            with unwatched():
+                self._faults[key] = None if passes >= _ENOUGH_CHECKS else self._fault(form, inputs)
+            self._findings.passes[key] = -math.inf if self._faults[key] else passes + 1
         if fault := self._faults[key]:
             raise Unsupported(fault)
 
@@ -117,8 +133,8 @@ class Checked:
             except Exception as error:  # such as for two sizes in one tensor
                 refusals.append(f"the original refuses the probe images: {error}")
                 continue
-            self._like = type(theirs)()
-            self._finishers |= {key: _finisher(value) for key, value in theirs.items()}
+            self._findings.empty = type(theirs)()
+            self._findings.finishers |= {key: _finisher(value) for key, value in theirs.items()}
             try:
                 ours = self._result(conversion.images_in(given), None, others)
             except Unsupported as reason:

@@ -42,6 +42,10 @@ def _library_names(kind: type) -> set[str]:
     return {base.__name__ for base in kind.__mro__ if _is_librarys(base)}
 
 
+def is_of_transformers(value: Any) -> bool:
+    return bool(_library_names(type(value)))
+
+
 def is_image_processor(value: Any) -> bool:
     """Video processors are among them."""
     return not _library_names(type(value)).isdisjoint(("ImageProcessingMixin", "BaseImageProcessor"))

@@ -1,5 +1,6 @@
 """`accelerate` on an object of the user's that holds pipelines, and on what holds none."""
 
+import functools
 import pickle
 import types
 import warnings
@@ -48,6 +49,25 @@ def test_such_an_object_is_found_among_steps(container):
     assert isinstance(ours.transforms[1].transforms[0].large, T.Compose)
     assert type(theirs.transforms[1].transforms[0].large) is v1.Compose
     assert_same_views(ours, theirs)
+
+
+def test_a_method_among_the_attributes_is_the_copys():
+    theirs = MultiCrop()
+    theirs.views = theirs.__call__
+    ours = pixmill.accelerate(theirs)
+    assert (ours.views.__self__, theirs.views.__self__) == (ours, theirs)
+
+
+def test_a_partial_holds_its_function_and_arguments():
+    def both(first, image, second):
+        return first(image), second(image)
+
+    theirs = functools.partial(both, v1.RandomCrop(5), second=v1.RandomCrop(3))
+    ours = pixmill.accelerate(theirs)
+    assert isinstance(ours.args[0], T.Transform)
+    assert isinstance(ours.keywords["second"], T.Transform)
+    assert_same_views(ours, theirs)
+    assert isinstance(pixmill.accelerate(functools.partial(F.resize, size=3)), T.Compose)
 
 
 def test_the_object_need_not_be_callable():

@@ -1,6 +1,8 @@
 """An accelerated processor does all that the original does, and leaves to it what it does not know."""
 
+import collections
 import copy
+import functools
 import io
 import itertools
 import pickle
@@ -13,11 +15,12 @@ import numpy as np
 import PIL.Image
 import pytest
 import torch
+from torch.utils.data import DataLoader
 
 import pixmill
 from pixmill import functional as F
 from pixmill.engine.cpu import threads
-from pixmill.interop.processors.checking import difference
+from pixmill.interop.processors.checking import Checked, difference
 from pixmill.interop.processors.conversion import Conversion
 from support import run_python
 from support.processors import assert_like_original, built, picture
@@ -106,6 +109,72 @@ def test_attributes_may_change_at_any_time(original, fast):
         change(original)
         for _ in range(3):
             assert assert_like_original(original, PHOTO, fast=fast, return_tensors="pt") is not None
+
+
+def test_a_size_in_a_dict_of_another_class_may_change(fast):
+    size, holding = collections.OrderedDict(SIZE), pixmill.accelerate(fast)
+    holding.size = size
+    for size["height"] in 16, 9:
+        for result in fast(PHOTO, size=size), holding(PHOTO):
+            assert result["pixel_values"][0].shape == (3, size["height"], 16)
+
+
+def test_numbers_that_are_new_in_each_call_are_not_checked_for_ever(original, fast):
+    with mock.patch.object(Checked, "_fault", autospec=True, side_effect=Checked._fault) as checks:
+        for side in range(5, 20):
+            assert_like_original(original, PHOTO, fast=fast, size={"height": side, "width": 7}, resample=2)
+        assert checks.call_count == 8
+        assert_like_original(original, PHOTO, fast=fast, size=SIZE, resample=3)
+        assert checks.call_count == 9
+
+
+def test_another_default_device_is_left_to_the_original():
+    fast = pixmill.accelerate(original := built("Qwen2VL"))
+    with torch.device("meta"):
+        ours, theirs = (each(PHOTO, return_tensors="pt") for each in (fast, original))
+        assert "default device" in pixmill.explain(fast, PHOTO)
+    assert [each.device for each in ours.values()] == [each.device for each in theirs.values()]
+
+
+class Collator:
+    def __init__(self, processor):
+        self.processor = processor
+
+    def __call__(self, images):
+        return collated(images, self.processor)
+
+
+def collated(images, processor):
+    return processor(images, return_tensors="pt")
+
+
+@pytest.mark.parametrize("holding", [Collator, lambda processor: functools.partial(collated, processor=processor)])
+def test_a_collate_function_that_holds_one(original, holding):
+    loader = DataLoader([PHOTO] * 2, 2, collate_fn=holding(original))
+    assert "pass the loader or the dataset through pixmill.accelerate" in pixmill.explain(loader)
+    with warnings.catch_warnings(action="error"):
+        ours = pixmill.accelerate(loader)
+    (taken,) = pixmill.explain(ours).taken_over
+    assert taken.startswith("collate_fn.")
+    assert difference(list(ours), list(loader), 2.01 / 255) is None
+    assert not pixmill.explain(loader).taken_over
+
+
+def test_a_held_processor_that_gains_nothing_is_named():
+    collator = Collator(built("Donut"))
+    with pytest.warns(UserWarning, match="DonutImageProcessor is not accelerated, as") as caught:
+        assert pixmill.accelerate(collator) is collator
+    assert [each.filename for each in caught] == [__file__]
+
+
+def test_a_tokenizer_comes_back_as_it_is():
+    tokenizer = clip_processor().tokenizer
+    with pytest.warns(UserWarning, match="found nothing to convert"):
+        assert pixmill.accelerate(tokenizer) is tokenizer
+
+
+def test_the_check_is_no_part_of_an_explanation(fast):
+    assert pixmill.explain(Collator(fast), PHOTO).kernel_calls == 1
 
 
 def test_every_kind_of_input(original, fast, tmp_path):
