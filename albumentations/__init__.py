@@ -8,6 +8,7 @@ import importlib.machinery
 import importlib.util
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if __name__ == "albumentations":
@@ -127,17 +128,35 @@ else:
     for _name in __all__:
         globals()[_name].__module__ = __name__  # what a pickle names, so that the files may move
 
-    # Many programs import these names from the modules that define them in albumentations.
-    core = transforms_interface = composition = sys.modules[__name__]
-    for _name in ("core", "core.transforms_interface", "core.composition"):
-        sys.modules[f"{__name__}.{_name}"] = core
+    __version__ = "2.0.8"
+    """Of albumentations, for programs that choose their arguments by it."""
+
+    def _stand_in(path: str, *inner: str, **packages: tuple[str, ...]) -> ModuleType:
+        """Many programs take a class from the module that defines it in albumentations. Here each has them all."""
+        module = sys.modules[path] = ModuleType(path)
+        vars(module).update({name: globals()[name] for name in __all__})
+        for name in (*inner, *packages):
+            setattr(module, name, _stand_in(f"{path}.{name}", *packages.get(name, ())))
+        return module
+
+    core = _stand_in(f"{__name__}.core", "transforms_interface", "composition", "bbox_utils", "keypoints_utils")
+    augmentations = _stand_in(
+        f"{__name__}.augmentations",
+        blur=("transforms",),
+        crops=("transforms",),
+        dropout=("channel_dropout", "coarse_dropout", "grid_dropout", "transforms"),
+        geometric=("distortion", "flip", "pad", "resize", "rotate", "transforms"),
+        other=("lambda_transform", "type_transform"),
+        pixel=("transforms",),
+    )
 
 
 if not TYPE_CHECKING:  # or a checker would accept any name
 
     def __getattr__(name):
-        raise AttributeError(
-            f"pixmill.albumentations has no {name!r}. If it is a transform of albumentations, import it from there: it "
-            "runs in pixmill's pipelines as it is",
-            name=name,
-        )
+        advice = "If it is a transform of albumentations, import it from there: it runs in pixmill's pipelines as it is"
+        if name in ("save", "load", "to_dict", "from_dict"):
+            advice = (
+                "Use pixmill.save and pixmill.load, or for its own files pixmill.accelerate(albumentations.load(path))"
+            )
+        raise AttributeError(f"pixmill.albumentations has no {name!r}. {advice}", name=name)

@@ -66,6 +66,16 @@ def fill_value(name: str, value: Any) -> Any:
     return values if arguments.is_sequence(value) else values[0]
 
 
+def fill_for(name: str, fill: Any, channels: int) -> tuple[float, ...]:
+    """One value, or one for each channel. As in OpenCV, a grey image or a mask takes the start of a colour."""
+    values = arguments.fill_values(fill, name)[: max(channels, 1)]
+    if len(set(values)) == 1:
+        return values[:1]
+    if len(values) < channels:
+        raise ValueError(f"{name} must be one value, or one for each of the {channels} channels; got {fill!r}")
+    return values
+
+
 def pair(name: str, value: Any, low: float = -MOST_DRAWN, high: float = MOST_DRAWN) -> tuple[float, float]:
     """(lowest, highest), which must be given in that order."""
     return arguments.number_range(name, value, low, high)

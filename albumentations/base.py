@@ -95,7 +95,7 @@ class BasicTransform(Step):
 
     def _run_hooks(self, sample: Sample, forced: bool) -> None:
         latest, listener = SimpleNamespace(params={}), sample.listener
-        object.__setattr__(self, "_latest", latest)
+        self._latest = latest
 
         @functools.cache  # a step that is skipped needs no real arrays
         def real() -> HookData:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
+import PIL.Image
 import torch
 
 from ..core import arguments
@@ -151,7 +152,7 @@ class Compose(BaseCompose):
         return NamedSample(dict(value), self._rules(), None, None).value()
 
     def _own_rules(self) -> Rules:
-        return Rules(self.bbox_params, self.keypoint_params, self._additional_targets, self.is_check_shapes)
+        return Rules(self.bbox_params, self.keypoint_params, self._additional_targets, self.is_check_shapes, self)
 
     def _nested(self) -> Any:
         is_plain = is_called_as_usual(self) and not (self.device or self.layout)
@@ -173,10 +174,11 @@ class Compose(BaseCompose):
         return self._parts[0] if self._only_runs_steps() and not is_seeded else self
 
     def _result_for(self, sample: NamedSample, forced: bool) -> Data:
-        return sample.result() if self._run_body(sample, forced, Destination()) else sample.data
+        return sample.result() if self._run_body(sample, forced, Destination()) else _as_given(sample)
 
     def _run_body(self, sample: Sample, forced: bool, destination: Destination | None) -> bool:
         """Whether the steps have run."""
+        as_arrays(sample)
         if self.strict and isinstance(sample, NamedSample):
             self._check_names(sample)
         if not (self.save_applied_params and isinstance(sample, NamedSample)):
@@ -217,7 +219,8 @@ class Compose(BaseCompose):
             named.borrows = sample.borrows
             if "images" in named.kinds.values():  # those go back in the caller's form, so they must be real
                 destination = Destination()
-            sample.become(named.result(computed=False) if self._run_body(named, forced, destination) else named.data)
+            has_run = self._run_body(named, forced, destination)
+            sample.become(named.result(computed=False) if has_run else _as_given(named))
             sample.borrows = named.borrows
         elif (rules.bbox_params or rules.keypoint_params) and not any(map(is_table, sample.leaves)):
             raise TypeError(
@@ -225,7 +228,6 @@ class Compose(BaseCompose):
                 "pipeline(image=image, bboxes=bboxes), or in a dict with those keys"
             )
         else:
-            as_arrays(sample)
             self._run_body(sample, forced, destination)
 
     def record(
@@ -243,6 +245,13 @@ class Compose(BaseCompose):
         given = {name: getattr(self, name) for name in list(defaults)[2:]}
         shown = (name for name, value in given.items() if value not in ({}, defaults[name].default))
         return ", ".join(f"{name}={given[name]!r}" for name in shown)
+
+
+def _as_given(sample: NamedSample) -> Data:
+    """The result of a call whose steps were skipped. PIL images become arrays all the same."""
+    names = [name for name in sample.kinds if isinstance(sample.data[name], PIL.Image.Image)]
+    arrays = sample.result() if names else {}
+    return sample.data | {name: arrays[name] for name in names}
 
 
 def _one_sample(inputs: tuple[Any, ...], data: Data) -> tuple[Any, ...]:

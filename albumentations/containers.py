@@ -96,6 +96,7 @@ class BaseCompose(Step):
                 rules.keypoint_params or inner.keypoint_params,
                 {**inner.additional_targets, **rules.additional_targets},
                 rules.is_check_shapes,
+                self,
             )
         return rules
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import arguments
-from ..core.arithmetic.borders import REFLECT, SYMMETRIC
+from ..core.arithmetic.borders import CONSTANT, REFLECT, SYMMETRIC
 from ..core.open_numbers import larger
 from ..core.roles import BOXES, MASK
 from ..engine.tagged import TaggedArray
 from ..pipeline.sample import Params
-from .arguments import BORDER_CONSTANT, BORDERS, between, border_flag, choice, fill_value
+from .arguments import BORDER_CONSTANT, BORDERS, between, border_flag, choice, fill_for, fill_value
 from .base import DualTransform
 from .coordinates import table_of, with_table
 from .reflections import reflected
@@ -41,10 +41,11 @@ class Padding(DualTransform):
         (height, width), border, role = inpt._size(), BORDERS[self.border_mode], inpt.container.role
         window = -top, -left, height + top + bottom, width + left + right
         if isinstance(inpt, TaggedArray):
-            fill = arguments.fill_values(self.fill_mask if role is MASK else self.fill)
+            name = "fill_mask" if role is MASK else "fill"
+            fill = fill_for(name, getattr(self, name), inpt.pixels.channels) if border == CONSTANT else (0,)
             if inpt.pixels.dtype.is_integer:  # OpenCV rounds, where a window would truncate
                 fill = tuple(round(value, 0) for value in fill)
-            return inpt._window(*window, border, fill if self.border_mode == BORDER_CONSTANT else (0,))
+            return inpt._window(*window, border, fill)._copied()  # new memory, even where nothing is added
         if border not in (REFLECT, SYMMETRIC):
             return inpt._window(*window)
         table = reflected(table_of(inpt), role, (height, width), padding)

@@ -68,6 +68,10 @@ class Step(Transform):
     _stream: Stream | None = None
     _additional_targets: Mapping[str, str] = {}
 
+    # In albumentations a step is no Module, so a subclass may keep other steps under any name, such as `transform`,
+    # and may do so before it calls `super().__init__`.
+    __setattr__ = object.__setattr__  # type: ignore[assignment]
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "__init__" in vars(cls) and all(map(is_built_in, cls.__mro__)):
@@ -139,7 +143,7 @@ class Step(Transform):
         return sample.result()
 
     def _rules(self) -> Rules:
-        return Rules(additional_targets=self._additional_targets, is_check_shapes=False)
+        return Rules(additional_targets=self._additional_targets, is_check_shapes=False, step=self)
 
     def add_targets(self, additional_targets: Mapping[str, str] | None) -> None:
         """Treat further names as targets of a usual kind, as in `{"depth": "mask"}`."""

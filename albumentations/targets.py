@@ -38,6 +38,8 @@ class Rules(NamedTuple):
     keypoint_params: Any = None
     additional_targets: Mapping[str, str] = {}
     is_check_shapes: bool = True
+    step: Any = None
+    """What is called."""
 
 
 def stacked(items: Sequence[Any]) -> Any:
@@ -135,6 +137,8 @@ class NamedSample(Sample):
         groups: dict[str, dict[str, str]] = {IMAGE: {}, MASK: {}, BOXES: {}, KEYPOINTS: {}}
         for name, value in data.items():
             kind = further.get(name, name)
+            if kind in _PARAMS and not getattr(self.rules, _PARAMS[kind]) and not _may_move(self.rules.step, kind):
+                continue  # no step needs their format, so they wait with the rest
             if kind in ROLES and value is not None:
                 if kind in _PARAMS or not isinstance(value, (list, tuple)) or value:
                     groups[ROLES[kind]][name] = kind
@@ -224,6 +228,15 @@ class NamedSample(Sample):
 def takes_names(step: Any) -> bool:
     """Whether a step is albumentations' own, or is written like one."""
     return hasattr(type(step), "add_targets")
+
+
+def _may_move(step: Any, kind: str) -> bool:
+    """Whether a step may change that kind of target."""
+    if not takes_names(step):
+        return True
+    if hasattr(step, "targets"):
+        return kind in step.targets
+    return not hasattr(step, "transforms") or any(_may_move(inner, kind) for inner in step.transforms)
 
 
 def _places_by_name(sample: Sample) -> dict[str, tuple[str, int]]:

@@ -22,8 +22,8 @@ _FILTERS = {
 
 
 def _saturated(name: str, fill: Any, image: Any) -> tuple[float, ...]:
-    """As OpenCV takes a fill: rounded and clipped to an integer dtype, and without values for missing channels."""
-    values, dtype = arguments.fill_values(fill, name)[: max(image.pixels.channels, 1)], image.pixels.dtype
+    """As OpenCV takes a fill: rounded and clipped to an integer dtype."""
+    values, dtype = flags.fill_for(name, fill, image.pixels.channels), image.pixels.dtype
     if not dtype.is_integer:
         return values
     return tuple(min(max(round(arguments.number(name, value)), dtype.lowest), dtype.white) for value in values)
