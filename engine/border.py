@@ -164,7 +164,7 @@ def adjust_input(function: Function) -> Function:
         if is_dynamo_compiling():
             from .torch_ops.compiling import call_function
 
-            return call_function(adjusted, path, returns, args, kwargs)
+            return call_function(adjusted, path, first, returns, args, kwargs)
         layout = device = None
         if kwargs:
             layout = kwargs.get("layout") if takes_layout else kwargs.pop("layout", None)

@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from torch.compiler import is_dynamo_compiling
+
 from ..core.annotations import Mask
 from ..core.arguments import MAX_SIDE
 from ..engine.border import tag
@@ -50,8 +52,13 @@ def _with_arguments(
     run: Variant, function: Variant, suffix: str, first: str, parameters: list[inspect.Parameter]
 ) -> Variant:
     signature = inspect.Signature([inspect.Parameter(first, _POSITIONAL), *parameters])
+    path = f"{__package__}:{function.__name__}_{suffix}"
 
     def variant(*args: Any, **kwargs: Any) -> Any:
+        if is_dynamo_compiling():
+            from ..engine.torch_ops.compiling import call_function
+
+            return call_function(variant, path, first, "", args, kwargs)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         return run(bound.arguments.pop(first), **bound.arguments)

@@ -1,6 +1,6 @@
 """`torch.compile`. Its front end, Dynamo, reads bytecode and cannot follow ours, so a whole call becomes one node.
 
-Dynamo reads only this file. It turns the arguments, and the attributes of steps, into nested tuples, and so compiles
+Dynamo reads this file instead. It turns the arguments, and the attributes of steps, into nested tuples, and so compiles
 again when one of them changes. The node builds them anew and makes the call, which torch's back ends trace like any
 other. If that raises `NoTorchForm`, as a random step does, the graph breaks and the call runs by itself.
 
@@ -14,17 +14,17 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
 from torch.compiler import allow_in_graph, assume_constant_result, disable
-from torch.utils._pytree import tree_leaves
 
 from ...core.errors import NoTorchForm
 from ...core.interception import is_recorded
-from ...core.views import LISTS_AND_TUPLES
+from ...core.views import Crops, Views
+from .node_results import Whole, is_plain_tensor, put_together, took_apart, with_groups, without_groups
 
 _NOT_ATTRIBUTES = (*vars(torch.nn.Module()), "_compiled_call_impl", "_segments")
 _LISTS_ATTRIBUTES = torch.__version__ >= "2.14"
 """Whether Dynamo is known to be able to go through an object's `__dict__`."""
+_SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "views": Views, "crops": Crops}
 _KEPT: dict[str, Any] = {}
 """A node's arguments cannot be classes, so they are keys to these."""
 
@@ -49,11 +49,6 @@ def _own_attributes(step: Any) -> list[str]:
     return [name for name in _names_in_methods(type(step)).split() if name in step.__dict__]
 
 
-def is_plain_tensor(value: Any) -> bool:
-    """A node would not see the class of any other."""
-    return type(value) is Tensor or type(value) is torch.nn.Parameter
-
-
 def described(value: Any, is_ours: Callable[[Any], bool], unknown: list[bool]) -> Any:
     """`value` as a node's argument. `unknown` gets an entry if that cannot be done."""
     if isinstance(value, enum.Enum):
@@ -62,7 +57,9 @@ def described(value: Any, is_ours: Callable[[Any], bool], unknown: list[bool]) -
         return value
     if isinstance(value, (list, tuple, torch.nn.ModuleList)):
         items = tuple([described(item, is_ours, unknown) for item in value])
-        return "tuple" if isinstance(value, tuple) else "list", items
+        if isinstance(value, tuple):
+            return "crops" if type(value) is Crops else "tuple", items
+        return "views" if type(value) is Views else "list", items
     if type(value) is dict:
         return "dict", described(list(value.items()), is_ours, unknown)
     if isinstance(value, type):
@@ -79,8 +76,8 @@ def _built(description: Any) -> Any:
     if type(description) is not tuple:
         return float(description) if isinstance(description, torch.SymFloat) else description
     kind, content, *rest = description
-    if kind in ("list", "tuple"):
-        return (list if kind == "list" else tuple)(map(_built, content))
+    if kind in _SEQUENCES:
+        return _SEQUENCES[kind](map(_built, content))
     if kind == "dict":
         return dict(_built(content))
     if kind != "step":
@@ -96,34 +93,51 @@ def outside_the_graph(function: Callable[..., Any], args: Any, kwargs: dict[str,
     return function(*args, **kwargs)
 
 
+def _sample_among(args: Any) -> Any:
+    """A function takes one input first. A step comes first itself, and takes any number."""
+    if not isinstance(args[0], torch.nn.Module):
+        return args[0]
+    return args[1] if len(args) == 2 else tuple(args[1:])
+
+
 @disable
 def _called(path: str, arguments: Any, gives_sizes: bool) -> Any:
     args, kwargs = _built(arguments)
     result = pkgutil.resolve_name(path)(*args, **kwargs)
     if gives_sizes:  # a node can give only tensors
         return args[0].new_empty([0, *result] if isinstance(result, list) else [0, result])
-    if is_recorded() and not all(isinstance(leaf, Tensor) for leaf in tree_leaves(result)):
-        raise NoTorchForm(f"{path} gives more than tensors")
-    return _without_groups(result) if is_recorded() else result
-
-
-def _without_groups(result: Any) -> Any:
-    if type(result) not in LISTS_AND_TUPLES:
-        return result
-    return (tuple if isinstance(result, tuple) else list)(map(_without_groups, result))
+    parts: list[Any] = []
+    if took_apart(_sample_among(args), result, parts):
+        return without_groups(parts) if is_recorded() else parts
+    if is_recorded():
+        raise NoTorchForm(f"{path} changes more than the tensors of its input")
+    return Whole(result)
 
 
 @allow_in_graph
-def node(path: str, arguments: Any, gives_sizes: bool) -> Any:
-    """The call of the function at "module:name"."""
+def _node(path: str, arguments: Any, gives_sizes: bool) -> Any:
     return _called(path, arguments, gives_sizes)
 
 
-def call_function(function: Callable[..., Any], path: str, returns: str, args: Any, kwargs: dict[str, Any]) -> Any:
-    """For a function under `adjust_input`. A user's has no `path`, as Dynamo could not tell when its work changes."""
+def call_as_node(path: str, args: Any, arguments: Any, keeps_groups: bool = False) -> Any:
+    """The call of the function at "module:name". `arguments` is `args` and its keywords, `described`."""
+    parts = _node(path, arguments, False)
+    if isinstance(parts, Whole):
+        return parts.result
+    return put_together(_sample_among(args), [with_groups(part) if keeps_groups else part for part in parts])
+
+
+def call_function(
+    function: Callable[..., Any], path: str, first: str, returns: str, args: Any, kwargs: dict[str, Any]
+) -> Any:
+    """`first` names the function's input. A user's has no `path`, as Dynamo could not tell when its work changes."""
+    if not args and first in kwargs:
+        args, kwargs = (kwargs[first],), {name: value for name, value in kwargs.items() if name != first}
     unknown: list[bool] = []
     arguments = described([args, kwargs], lambda _: False, unknown)
     if unknown or not (path and args and is_plain_tensor(args[0])):
         return outside_the_graph(function, args, kwargs)
-    result = node(path, arguments, returns != "")
-    return result.shape[1] if returns == "size" else list(result.shape[1:]) if returns else result
+    if not returns:
+        return call_as_node(path, args, arguments)
+    sizes = _node(path, arguments, True).shape
+    return sizes[1] if returns == "size" else list(sizes[1:])
