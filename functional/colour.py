@@ -13,6 +13,7 @@ from ..engine.border import adjust_input
 from ..engine.primitives.colour import GREY, HUE, SATURATION, Fit, mixed, on_lines, toned
 from ..engine.primitives.recolouring import towards_grey
 from ..engine.primitives.windows import picked_channels
+from ..engine.torch_ops.learned import is_learned, number_or_learned, with_learned_hue
 from .modes import (
     check_colours,
     grey_or_rgb,
@@ -39,11 +40,13 @@ def _contrasted(pixels: Pixels, colours: int, factor: float) -> Pixels:
     return on_lines(pixels, colours, Fit(ALL_CHANNELS, ADD_MEAN, factor, 1 - factor), (0, pixels.dtype.white))
 
 
-def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: float = 0.0) -> Pixels:
+def _mixed(pixels: Pixels, colours: int, name: str, kind: int, amount: Any = 0.0) -> Pixels:
     if kind != HUE and colours not in (0, 1, 3):
         return towards_grey(pixels, colours, AVERAGE, smaller(amount, MOST_GAIN))
     check_grey_or_rgb(name, colours)
-    return pixels if colours == 1 else mixed(pixels, kind, amount)
+    if colours == 1:
+        return pixels
+    return with_learned_hue(pixels, amount) if is_learned(amount) else mixed(pixels, kind, amount)
 
 
 @adjust_input
@@ -78,7 +81,7 @@ def adjust_hue(inpt: Any, hue_factor: float) -> Any:
     >>> F.adjust_hue(PIL.Image.new("RGB", (1, 1), "red"), -0.5).getpixel((0, 0))
     (0, 255, 255)
     """
-    turn = arguments.number("hue_factor", hue_factor, -0.5, 0.5)
+    turn = number_or_learned("hue_factor", hue_factor, -0.5, 0.5)
     return inpt if inpt.container.mode == "1" else with_each_colour_changed(inpt, _mixed, "adjust_hue", HUE, turn)
 
 

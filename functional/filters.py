@@ -14,6 +14,7 @@ from ..engine.border import adjust_input
 from ..engine.primitives.stencils import Median, box_blurred, convolved, gaussian_blurred, gaussian_weights, sharpened
 from ..engine.primitives.values import Shift, cast
 from ..engine.tagged import TaggedArray
+from ..engine.torch_ops.learned import is_learned, number_or_learned, with_learned_blur
 from .modes import with_colours_changed
 from .values import multiplied
 
@@ -42,12 +43,12 @@ def checked_side(kernel_size: Any) -> int:
     return checked_kernel_size(arguments.integer("kernel_size", kernel_size, 1, LARGEST_KERNEL))[0]
 
 
-def checked_sigmas(sigma: Any) -> tuple[float, float]:
+def checked_sigmas(sigma: Any, number: Callable[[str, Any], Any] = arguments.number) -> tuple[float, float]:
     given = sigma if type(sigma) is list or arguments.is_sequence(sigma) else [sigma]
     if len(given) not in (1, 2):
         raise ValueError(f"sigma must be a number or a sequence of one or two numbers, got {sigma!r}")
-    first, last = arguments.number("sigma", given[0]), arguments.number("sigma", given[-1])
-    if first <= 0 or last <= 0:
+    first, last = number("sigma", given[0]), number("sigma", given[-1])
+    if any(not is_learned(each) and each <= 0 for each in (first, last)):
         raise ValueError(f"sigma must be positive, got {sigma!r}")
     return first, last
 
@@ -74,7 +75,7 @@ def gaussian_blur(inpt: Any, kernel_size: int | Sequence[int], sigma: float | Se
     array([[  0,  61, 133,  61,   0]], dtype=uint8)
     """
     x_size, y_size = checked_kernel_size(kernel_size)
-    sigmas = (x_size * 0.15 + 0.35, y_size * 0.15 + 0.35) if sigma is None else checked_sigmas(sigma)
+    sigmas = (x_size * 0.15 + 0.35, y_size * 0.15 + 0.35) if sigma is None else checked_sigmas(sigma, number_or_learned)
     height, width = inpt._size()
     if x_size > 2 * width or y_size > 2 * height:
         if 0 in inpt.shape:
@@ -82,7 +83,8 @@ def gaussian_blur(inpt: Any, kernel_size: int | Sequence[int], sigma: float | Se
         raise ValueError(
             f"kernel_size must be less than twice the image's width and height, {(width, height)}; got {kernel_size!r}"
         )
-    return _blended("gaussian_blur", inpt, gaussian_blurred, x_size, y_size, *sigmas)
+    blurred = with_learned_blur if is_learned(*sigmas) else gaussian_blurred
+    return _blended("gaussian_blur", inpt, blurred, x_size, y_size, *sigmas)
 
 
 @adjust_input

@@ -9,6 +9,7 @@ import torch
 from .. import functional as F
 from ..core import arguments
 from ..core.dtypes import dtype_of
+from ..core.interception import needs_torch
 from ..core.roles import ANNOTATIONS, IMAGE, PICTURES, PLAIN, ROLE_OF_TYPE, VIDEO
 from ..engine.tagged import TaggedArray
 from ..functional.values import per_channel
@@ -94,6 +95,13 @@ class ConvertImageDtype(_Conversion):
         return inpt if is_pil(inpt) else F.to_dtype(inpt, self.dtype, True)
 
 
+def _kept(name: str, values: Any) -> Any:
+    """A list of numbers, unless it is a tensor that is learned or traced."""
+    if isinstance(values, torch.Tensor) and (values.requires_grad or needs_torch(values)):
+        return values
+    return list(per_channel(name, values))
+
+
 class Normalize(Transform):
     """(x - mean) / std for each channel of a float tensor or array.
 
@@ -103,7 +111,7 @@ class Normalize(Transform):
 
     def __init__(self, mean: Sequence[float], std: Sequence[float], inplace: bool = False) -> None:
         super().__init__()
-        self.mean, self.std = list(per_channel("mean", mean)), list(per_channel("std", std))
+        self.mean, self.std = _kept("mean", mean), _kept("std", std)
         self.inplace = arguments.flag("inplace", inplace)
 
     def transform(self, inpt: Any, params: Params) -> Any:

@@ -32,14 +32,20 @@ def _primitives(pixels: Pixels) -> list[Any]:
     return chain[::-1]
 
 
+def _without_derivative(pixels: Pixels) -> str | None:
+    """The name of the first step of the chain that has none. A conversion to integers counts only if no other does."""
+    named = integers = None
+    while pixels.source is not None:
+        named = name_without_derivative(pixels) or named
+        integers = integers if pixels.dtype.is_float else f"the conversion to {pixels.dtype}"
+        pixels = pixels.source
+    return named or integers
+
+
 def check_derivatives(pixels: Pixels, step: str = "") -> None:
     """Raise if the chain would cut a gradient or drop a tangent."""
-    if has_derivative(tensor := source_of(pixels).tensor):
-        chain = _primitives(pixels)
-        named = filter(None, map(name_without_derivative, chain))
-        integers = (f"the conversion to {each.dtype}" for each in chain if not each.dtype.is_float)
-        if name := next(named, None) or next(integers, None):
-            check_has_values(tensor, f"in {step}, {name}" if step else name)
+    if (name := _without_derivative(pixels)) and has_derivative(tensor := source_of(pixels).tensor):
+        check_has_values(tensor, f"in {step}, {name}" if step else name)
 
 
 def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:
@@ -58,11 +64,16 @@ def in_batch(images: Tensor, batch: Sequence[int]) -> Tensor:
     return images if len(batch) == 1 else images.unflatten(0, batch) if batch else images.squeeze(0)
 
 
-def run(each: Sequence[Any], images: Tensor) -> Tensor:
-    """Primitives that are alike. Autocast would round their products and filters to half floats."""
+def without_autocast(images: Tensor) -> contextlib.AbstractContextManager[Any]:
+    """Autocast would round products and filters to half floats."""
     device = images.device.type
     casts = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
-    with torch.autocast(device, enabled=False) if casts else contextlib.nullcontext():
+    return torch.autocast(device, enabled=False) if casts else contextlib.nullcontext()
+
+
+def run(each: Sequence[Any], images: Tensor) -> Tensor:
+    """Primitives that are alike."""
+    with without_autocast(images):
         return form_of(each[0]).run(each, images)
 
 

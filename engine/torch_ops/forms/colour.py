@@ -146,7 +146,7 @@ def _marks_of_highest(images: Tensor) -> Tensor:
     return torch.cat([reddish, greenish, 1 - reddish - greenish], 1)
 
 
-def _hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
+def hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
     """Hues are in sixths of the circle. Each channel falls from the highest sample to the lowest, and rises again.
 
     The result is linear in the samples, piece by piece. So the pieces are found without derivatives, which is quicker.
@@ -170,7 +170,7 @@ def _hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
 _MIXES: dict[int, Callable[[Tensor, Tensor, int], Tensor]] = {
     GREY: lambda x, *_: luma(x).repeat(1, 3, 1, 1),
     SATURATION: lambda x, ratio, white: _blended(x, _grey(x, white), ratio, white),
-    HUE: _hue_turned,
+    HUE: hue_turned,
 }
 
 

@@ -12,9 +12,10 @@ from ..registry import in_torch
 from .moves import padded
 
 
-def convolved(images: Tensor, kernel: np.ndarray, channels: int) -> Tensor:
+def convolved(images: Tensor, kernel: np.ndarray | Tensor, channels: int) -> Tensor:
     """Each channel by itself, where the whole kernel lies on the image."""
-    return conv2d(images, constant(np.tile(kernel, (channels, 1, 1, 1)), images), groups=channels)
+    weights = kernel if isinstance(kernel, Tensor) else constant(kernel, images)
+    return conv2d(images, weights.repeat(channels, 1, 1, 1), groups=channels)
 
 
 def _mirrored(self: Blur, images: Tensor, rows: int, columns: int) -> Tensor:

@@ -1,10 +1,12 @@
 """Transforms inside a model: gradients, torch.func, traces, torch.compile, and tensors without values."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
+import torchvision
 from torch._subclasses import FakeTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -212,6 +214,29 @@ def test_compile_takes_functions_and_the_users_own_steps_in_one_graph():
     close(with_gradient(compiled(model), images()), with_gradient(model, images()))
 
 
+def test_compile_takes_a_sample_in_one_graph():
+    def run(steps):
+        return with_gradient(lambda x: steps({"image": x, "labels": [3, torch.ones(2), "cat"]})["image"], images())
+
+    close(run(compiled(eval_steps(T), backend="eager")), run(eval_steps(v2)))
+    assert compiled(eval_steps(T), backend="eager")(images(), 3)[1] == 3
+
+
+@pytest.mark.long
+def test_compile_takes_a_named_input_and_a_plain_mask():
+    def model(F, x):
+        return F.resize(inpt=x, size=[7, 9]), F.resize_mask(x, [7, 9])
+
+    close(compiled(lambda x: model(F, x))(images()), model(v2.functional, images()))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("last", [T.Lambda(torch.neg), T.Normalize(MEAN, STD)])
+def test_a_compiled_step_after_crops_changes_them_all(last):
+    steps = T.Compose([torch.sin, T.FiveCrop(4), last, torch.stack])
+    close(compiled(steps, fullgraph=False)(images()), steps(images()))
+
+
 def test_random_steps_under_compile_draw_as_torchvisions():
     def steps(T):
         return T.Compose([T.RandomResizedCrop(8), T.RandomHorizontalFlip(), T.ColorJitter(0.3, 0.3)])
@@ -275,17 +300,26 @@ def _with_argument(name):
         "brightness": (lambda T, factor: T.functional.adjust_brightness(x, factor), torch.tensor(1.3)),
         "gamma": (lambda T, gamma: T.functional.adjust_gamma(x, gamma), torch.tensor(1.3)),
         "sigma": (lambda T, sigma: seeded(0, T.functional.gaussian_noise, x, 0.0, sigma)[0], torch.tensor(0.2)),
+        "blur": (lambda T, sigma: T.functional.gaussian_blur(x, [3, 5], [sigma, 2 * sigma]), torch.tensor(0.7)),
         "mean": (lambda T, mean: T.functional.normalize(x, mean, STD), images(3)),
         "std": (lambda T, std: T.functional.normalize(x, MEAN, std), images(3) + 1),
         "v": (lambda T, v: T.functional.erase(x, 1, 1, 2, 3, v), images(3, 2, 1)),
     }[name]
 
 
-@pytest.mark.parametrize("name", ["brightness", "gamma", "sigma", "displacement", "matrix", "mean", "std", "v"])
+@pytest.mark.parametrize("name", ["brightness", "gamma", "sigma", "blur", "displacement", "matrix", "mean", "std", "v"])
 def test_gradients_reach_a_tensor_argument(name):
     call, argument = _with_argument(name)
     actual, expected = (with_gradient(lambda each: call(library, each), argument) for library in (T, v2))  # noqa: B023
     assert_close(actual, expected, atol=1e-3, rtol=1e-4)
+
+
+def test_gradients_reach_the_arguments_that_v1_differentiates():
+    def run(T, numbers):
+        return T.Normalize(numbers, STD)(T.functional.adjust_hue(images(2, 3, 4, 5), numbers[0]))
+
+    actual, expected = (with_gradient(partial(run, T), torch.tensor(MEAN)) for T in (v1, torchvision.transforms))
+    close(actual, expected)
 
 
 def test_albumentations():
