@@ -17,11 +17,13 @@ _SPELT_IN_FULL = ("numpy", "torch", "PIL")
 
 
 def home_of(value: Any) -> str:
-    """The module that defines it. A class of a dialect gives that package as its own."""
-    if (package := value.__module__) not in ("pixmill.v1", "pixmill.albumentations"):
+    """The module that defines it. A class may give its public package as its own, for the sake of pickles."""
+    if (package := value.__module__) not in ("pixmill.transforms", "pixmill.v1", "pixmill.albumentations"):
         return package
     inner = (module for name, module in sys.modules.items() if name.startswith(f"{package}."))
-    homes = [m for m in inner if m.__name__ != package and vars(m).get(value.__name__) is value]
+    homes = [
+        m for m in inner if m.__name__ != package and hasattr(m, "__file__") and vars(m).get(value.__name__) is value
+    ]
     definition = re.compile(rf"^(class|def) {value.__name__}\b", re.MULTILINE)  # other modules may import it
     return next(m.__name__ for m in homes if definition.search(inspect.getsource(m)))
 
