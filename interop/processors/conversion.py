@@ -208,13 +208,17 @@ class Conversion:
 
     def probes(self, form: tuple[str, int], inputs: Mapping[str, Any]) -> list[tuple[Any, dict[str, Any]]]:
         """Calls like one that has such images and those inputs: the images of each, and its inputs."""
-        noise, calls = np.random.default_rng(0), list(_PROBE_SIZES)
+        noise, calls = np.random.default_rng(0), [list(map(self.probe_size, sizes)) for sizes in _PROBE_SIZES]
         if side := self.shorter_side():  # the ways to round a crop's corner differ only for some lengths
             calls.append([(side, side + 1), (side + 2, side), (side, side + 3)])
         return [
             ([self.probe(noise, size, form) for size in sizes], self.probe_inputs(noise, sizes, inputs))
             for sizes in calls
         ]
+
+    def probe_size(self, size: Size) -> Size:
+        """In place of one that the original would refuse."""
+        return size
 
     def probe(self, noise: np.random.Generator, size: Size, form: tuple[str, int]) -> Any:
         pixels = noise.integers(0, 256, (*size, form[1]), np.uint8).astype(form[0])

@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 import torch
 
+from ...core.interception import needs_torch
 from ...engine.files.lazy_image import LazyImage
 from .classes import Unsupported
 
@@ -43,8 +44,8 @@ def laid_out(image: Any, channel_axis: int) -> Any:
     """A view, as an HWC array or a plain CHW tensor. `channel_axis` is that of one image, or of a clip's frame."""
     if isinstance(image, np.ndarray):
         return np.asarray(image) if channel_axis else np.moveaxis(np.asarray(image), -3, -1)
-    if image.requires_grad and torch.is_grad_enabled():
-        raise Unsupported("a tensor requires a gradient")
+    if needs_torch(image):
+        raise Unsupported("a tensor requires a gradient, or has no memory that pixmill's kernels can read")
     image = image.detach().as_subclass(torch.Tensor)
     return image.movedim(-1, -3) if channel_axis else image
 

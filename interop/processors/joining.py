@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from ...core.in_torch import IN_TORCH
 from ...core.pixels import dense, dense_size, device_of
 from ...engine import arrays
 from ...engine.cpu.threads import run_each
@@ -44,8 +43,6 @@ def joined(groups: Sequence[Sequence[TaggedArray]]) -> torch.Tensor:
     if len({(_entries(part)[1:], part.dtype, device_of(part.pixels)) for part in parts}) != 1:
         raise Unsupported("the results differ in size or in device")
     first, device = parts[0].pixels, device_of(parts[0].pixels)
-    if device == IN_TORCH:
-        raise Unsupported("the tensors have no memory that pixmill's kernels can read")
     result, view = arrays.dense(first.dtype, (len(groups), max(counts), *_entries(parts[0])[1:]), first, True)
     for index, (group, count) in enumerate(zip(groups, counts, strict=True)):
         origin = view.origin + index * view.strides[0]

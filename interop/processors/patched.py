@@ -14,8 +14,17 @@ from .joining import joined
 from .running import lazily
 
 
+class Patched(AnyResolution):
+    def probe_size(self, size: Size) -> Size:
+        """Without `do_resize`, as after qwen-vl-utils, the images must be whole patches already."""
+        if self.options.do_resize:
+            return size
+        multiple = self.options.patch_size * (self.options.merge_size or 1)
+        return (2 + size[0] % 3) * multiple, (2 + size[1] % 3) * multiple
+
+
 @converts("Qwen2VLImageProcessor")
-class QwenVL(AnyResolution):
+class QwenVL(Patched):
     """Qwen2-VL and its successors. The patches of all images form one matrix."""
 
     understands = AnyResolution.understands | {"patch_size", "merge_size", "temporal_patch_size"}
@@ -48,7 +57,7 @@ class QwenVL(AnyResolution):
 
 
 @converts("Siglip2ImageProcessor")
-class Siglip2(AnyResolution):
+class Siglip2(Patched):
     """Each image has `max_num_patches` rows, of which a mask marks those that are patches."""
 
     understands = AnyResolution.understands | {"patch_size", "max_num_patches"}

@@ -100,7 +100,8 @@ class QwenVideo(QwenVL):
         noise, probes = np.random.default_rng(0), []
         sampled = (self.options.do_sample_frames and self.options.num_frames) or 0
         for shapes in _PROBE_SHAPES[: 1 if sampled else None]:
-            clips = [noise.integers(0, 256, (count + sampled, *size, 3)).astype(form[0]) for count, *size in shapes]
+            sizes = [(count + sampled, *self.probe_size((height, width)), 3) for count, height, width in shapes]
+            clips = [noise.integers(0, 256, size).astype(form[0]) for size in sizes]
             if self.options.input_data_format == "channels_first":
                 clips = [clip.transpose(0, 3, 1, 2) for clip in clips]
             probes.append((clips, {"video_metadata": [{"total_num_frames": len(clip), "fps": 2} for clip in clips]}))

@@ -150,6 +150,21 @@ def test_videos_with_drawn_options(name, shapes, kind, arguments, sampling):
 
 
 @pytest.mark.filterwarnings("ignore:The image decoding and encoding capabilities")
+@pytest.mark.parametrize("name", ["Qwen2VL", "Siglip2", *VIDEOS])
+def test_images_that_are_whole_patches_already(name):
+    processor, is_video = built(name, patch_size=4), name in VIDEOS
+    given = [picture(16, 24, "float tensor", seed) for seed in range(3)]
+    arguments = {"do_resize": False, "return_tensors": "pt", **({"do_sample_frames": False} if is_video else {})}
+    assert assert_like_original(processor, torch.stack(given), **arguments) is not None
+
+
+@pytest.mark.parametrize("name", ["Qwen2VL", "Siglip2"])
+def test_the_original_takes_tensors_that_no_kernel_can_read(name):
+    processor, images = built(name), [picture(40, 70, "float tensor").to("meta")] * 2
+    ours, theirs = (each(images)["pixel_values"][0] for each in (pixmill.accelerate(processor), processor))
+    assert (type(ours), ours.shape, ours.device) == (torch.Tensor, theirs.shape, theirs.device)
+
+
 def test_frames_in_files(tmp_path):
     processor, paths = built(VIDEOS[0], **_SMALL_VIDEO), [str(tmp_path / f"{number}.png") for number in range(3)]
     for path, frame in zip(paths, clip(3, 30, 40, "RGB"), strict=True):
