@@ -9,6 +9,7 @@ import PIL.Image
 import torch
 from numpy import ndarray
 from torch.autograd.graph import increment_version
+from torch.compiler import is_dynamo_compiling
 
 from ...core.arguments import check_pipeline
 from ...core.errors import InvalidArgument, NoTorchForm
@@ -140,6 +141,10 @@ class Plan:
         >>> flip.submit(np.array([[1, 2, 3]], np.uint8), out=out)
         array([[3, 2, 1]], dtype=uint8)
         """
+        if is_dynamo_compiling():
+            from ...engine.torch_ops.compiling import outside_the_graph
+
+            return outside_the_graph(Plan.submit, (self, x, out, stream), {})
         way = self._quick.get(type(x))
         if is_intercepted():  # a trace would allocate the result and never fill it
             raise NoTorchForm(
