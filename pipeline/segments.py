@@ -9,7 +9,7 @@ from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_h
 
 from ..core.containers import gpu_of
 from ..core.in_torch import IN_TORCH
-from ..core.interception import is_intercepted
+from ..core.interception import is_intercepted, needs_torch
 from ..core.pixels import Memory, device_of
 from ..core.roles import ANNOTATIONS, MASK, PICTURES, PLAIN, ROLE_OF_TYPE
 from ..cpu_kernels.interpreter import interpret
@@ -33,6 +33,7 @@ from .traced_sample import Riders, Settings, TracedSample, is_moved_by_steps
 _EAGER_SAMPLES = 2
 """Tracing takes as long as ten eager calls, which a pipeline that is made for one call would not repay."""
 _PLAIN = Settings(None, None)
+_IN_TORCH = "it runs in torch's own operations"
 
 
 def why_untraceable(image: Any) -> str | None:
@@ -40,7 +41,7 @@ def why_untraceable(image: Any) -> str | None:
     if type(image) is not TaggedArray or has_kernels(image.container.kind):
         return "it is within an operator, or has kernels of the user's"
     if type(image.pixels) is not Memory and device_of(image.pixels) == IN_TORCH:
-        return "it runs in torch's own operations"
+        return _IN_TORCH
     if not can_be_traced(image):
         return "it is empty"
     if image.container.mode in ("P", "PA") and image.container.role is not MASK:
@@ -63,6 +64,8 @@ def _sorted_out(sample: Sample) -> tuple[dict[int, Any], list[int]] | str:
         role = role_of(leaf)
         if (role not in PICTURES and role not in ANNOTATIONS) or has_kernels(kind_of(leaf)):
             return "the sample holds a class of the user's"
+        if len(sample.leaves) == 1 and type(leaf) is torch.Tensor and needs_torch(leaf):  # known without opening it
+            return f"of the image, {_IN_TORCH}"
         try:
             leaf = tagged(leaf, sample.layout if role in PICTURES else None)
         except (RuntimeError, TypeError, ValueError):  # the step that takes it will say what is wrong

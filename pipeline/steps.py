@@ -1,5 +1,6 @@
 """Running one step of a pipeline eagerly: its Python runs, and describes the work as primitives."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -74,7 +75,7 @@ def _run_step(step: Any, sample: Sample, run: Callable[[Any, Sample], None] | No
         run(step, sample)
     for leaf in () if sample.is_traced else sample.leaves:
         if type(leaf) is TaggedArray and device_of(leaf.pixels) == IN_TORCH:
-            check_derivatives(leaf.pixels, name_of(step))  # while it is known which step to name
+            check_derivatives(leaf.pixels, functools.partial(name_of, step))  # while it is known which step to name
 
 
 def run_steps(steps: Sequence[Any], places: Sequence[int], sample: Sample) -> None:

@@ -31,7 +31,9 @@ def for_each(values: Sequence[Any], images: Tensor, dtype: torch.dtype | None = 
 
 def repeated(rows: Tensor, images: Tensor) -> Tensor:
     """A row for each equal share of the images, as one for each image. A single row stays single."""
-    return rows if rows.shape[0] == 1 else rows.repeat_interleave(images.shape[0] // rows.shape[0], 0)
+    if rows.shape[0] in (1, images.shape[0]):
+        return rows
+    return rows.repeat_interleave(images.shape[0] // rows.shape[0], 0)
 
 
 def samples(values: Constants, like: Tensor) -> Tensor:

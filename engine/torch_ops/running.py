@@ -1,7 +1,7 @@
 """Running a chain of primitives that starts from `InTorch`, and handing its result back."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -42,10 +42,10 @@ def _without_derivative(pixels: Pixels) -> str | None:
     return named or integers
 
 
-def check_derivatives(pixels: Pixels, step: str = "") -> None:
-    """Raise if the chain would cut a gradient or drop a tangent."""
+def check_derivatives(pixels: Pixels, step: Callable[[], str] | None = None) -> None:
+    """Raise if the chain would cut a gradient or drop a tangent. `step` gives the name of the one to blame."""
     if (name := _without_derivative(pixels)) and has_derivative(tensor := source_of(pixels).tensor):
-        check_has_values(tensor, f"in {step}, {name}" if step else name)
+        check_has_values(tensor, f"in {step()}, {name}" if step else name)
 
 
 def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:

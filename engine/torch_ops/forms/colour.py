@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import hardtanh
 
 from ....core.arithmetic import colour, moments
 from ....core.arithmetic.histograms import BY_LOWER, BY_LOWER_AND_EQUAL, BY_SHARE
@@ -15,6 +16,9 @@ from ...primitives.colour import GREY, HUE, SATURATION, Bits, Mix, Tone
 from ..operands import as_floats, constant, first_channels, for_each, with_others_kept
 from ..registry import chosen, has_no_derivative, in_torch, in_torch_for_each
 from .recolouring import nearest_luma
+
+_CLAMP_IS_HARDTANH = torch.__version__ >= "2.14"
+"""Whether neither passes a gradient at its bounds. The backward pass of `hardtanh` is several times quicker."""
 
 
 def luma(images: Tensor) -> Tensor:
@@ -26,8 +30,12 @@ def _grey(images: Tensor, white: int) -> Tensor:
     return images if images.shape[1] == 1 else luma(images).trunc() if white > 1 else luma(images)
 
 
+def _clipped(images: Tensor, white: int) -> Tensor:
+    return hardtanh(images, 0, white) if _CLAMP_IS_HARDTANH else images.clamp(0, white)
+
+
 def _blended(images: Tensor, other: Tensor, ratio: Tensor, white: int) -> Tensor:
-    return (images * ratio).add_(other * (1 - ratio)).clamp(0, white)
+    return _clipped((images * ratio).add_(other * (1 - ratio)), white)
 
 
 def _gamma(images: Tensor, self: Tone, gamma: Any, gain: Any) -> Tensor:
@@ -90,8 +98,8 @@ def _on_fitted_lines(images: Tensor, self: Tone, low: float, high: float) -> Ten
 
 
 CURVES: dict[float, Callable[[Tensor, Tone, Any, Any], Tensor]] = {
-    colour.BRIGHTEN: lambda x, self, factor, offset: (x * factor + offset if offset else x * factor).clamp(
-        0, self.white
+    colour.BRIGHTEN: lambda x, self, factor, offset: _clipped(
+        x * factor + offset if offset else x * factor, self.white
     ),
     colour.CONTRAST: lambda x, self, ratio, _: _blended(
         x, _grey(x, self.white).mean((2, 3), keepdim=True), ratio, self.white
@@ -155,16 +163,15 @@ def hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
     marks = highest, highest - lowest, highest.roll(1, 1) - highest.roll(-1, 1)
     high, spread, rise = ((images * each).sum(1, keepdim=True) for each in marks)
     share = rise.detach() / (spread.detach() + 1e-30)
-    hue = share + 2 * highest[:, 1:2] + 4 * highest[:, 2:] + 6 * turn
-    away = hue - constant([0, 2, 4], images).view(3, 1, 1)  # from each channel's own hue, the short way round
-    away = away.sub((away * (1 / 6)).round(), alpha=6)
-    fall = (away.abs() - 1).clamp(0, 1)
-    slope = away.sign() * (fall * (1 - fall)).sign()
-    turned = high - spread * (fall - slope * share) - rise * slope
+    hue = share.add(highest[:, 1:2], alpha=2).add_(highest[:, 2:], alpha=4)
+    away = hue + (6 * turn - constant([0, 2, 4], images).view(3, 1, 1))  # from each channel's own hue
+    away = away.sub((away.detach() * (1 / 6)).round_(), alpha=6)  # the short way round
+    fall = _clipped(away.abs().sub_(1), 1)
+    slope = fall.detach().frac().ceil_().copysign(away.detach())
+    turned = torch.addcmul(high, spread, slope * share - fall) - rise * slope
     if white > 1:
         return turned * (colour.TO_LEVELS * colour.TO_UNIT)
-    excess = (turned.detach() - turned.detach().clamp(0, 1)) * fall.sign()  # all but the highest are clipped
-    return torch.lerp(turned, turned.detach() - excess, excess.sign().abs())
+    return torch.lerp(turned, _clipped(turned, 1), fall.detach().ceil())  # all but the highest are clipped
 
 
 _MIXES: dict[int, Callable[[Tensor, Tensor, int], Tensor]] = {
