@@ -1,5 +1,6 @@
 """The container of a `pixmill.Mask`: that of its data, with the mark put back on."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .annotations import Mask
@@ -27,6 +28,12 @@ class MaskContainer(Container):
 
     def allocate(self, pixels: Pixels) -> Memory:
         return self.inner.allocate(pixels)
+
+    def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
+        return self.inner.allocator(like)
+
+    def finished(self, value: Any) -> Any:
+        return self.like._replace(data=self.inner.finished(value))
 
     def wrap(self, memory: Memory) -> Any:
         return self.like._replace(data=self.inner.wrap(memory))

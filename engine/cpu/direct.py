@@ -1,4 +1,4 @@
-"""Lowering a crop, a flip, a border or a change of bits to one stage, where the source and the result have the same layout."""
+"""Lowering a crop, a flip, a border or a change of bits to one stage, between memory of one layout."""
 
 import functools
 import sys

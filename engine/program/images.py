@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from ...core.containers import Container
+from ...core.mask_container import MaskContainer
 from ...core.open_numbers import Held
-from ...core.pixels import HUGE_PAGE, Constants, Memory, address_of, dense_size, device_of
-from ...core.roles import PICTURES
+from ...core.pixels import Constants, Memory, address_of, dense_size, device_of
 from ...core.tensor_image import image_class
 from ..destinations import Destination, form_number
 from ..evaluation import watch
@@ -27,7 +27,10 @@ COMPANION, FIRST_IMAGE = 1, 2
 _MOST_FORMS = 64
 _DEVICE = 4
 """Its place in `form_of_image`."""
-_pack_with_target = struct.Struct(f"=8x{rows.JOB}q{8 * (rows.WORDS - rows.JOB)}x").pack_into
+_MOST_OFFERED = 1 << 23
+"""Bytes. Beside the work on a larger result, asking for its room takes no time."""
+_FIRST_TARGET, _IMAGE_SIZE = 8 * (rows.start_of(0) + rows.TARGET_FORM), 8 * rows.WORDS
+_pack_target = struct.Struct(f"={rows.JOB - rows.TARGET_FORM}q").pack_into
 _NO_MEMORY = (0,) * (MEMORY_NUMBERS - 2)
 
 Body = Callable[[Tracer, list[TaggedArray], Any], tuple[list[TaggedArray], Any]]
@@ -58,16 +61,34 @@ class _Offer(NamedTuple):
 
     allocate: Callable[[], tuple[Any, int, int]]
     container: Container | None
-    """None for the input's own."""
+    """None for the input's own. That of a marked mask is without the mark, which is the input's."""
     before: Any
     after: tuple[int, ...]
     """The target's words on either side of its origin and row table."""
     offsets: Constants | None
 
+    def make(self, row: memoryview, place: int) -> Any:
+        """A new object for the image at that place, which the row is told of."""
+        value, origin, row_table = self.allocate()
+        _pack_target(row, _FIRST_TARGET + place * _IMAGE_SIZE, *self.before, origin, row_table, *self.after)
+        return value
 
-def _can_offer(memory: Memory, container: Container) -> bool:
-    as_it_lies = container.role in PICTURES and (container.mode is None or memory.row_table)
-    return bool(as_it_lies) and memory.device is None and dense_size(memory) < HUGE_PAGE
+    def finished(self, value: Any, given: Container) -> Any:
+        if self.container is None:
+            return given.finished(value)
+        return (given.around(self.container) if type(given) is MaskContainer else self.container).finished(value)
+
+
+def _offer_like(memory: Memory, container: Container, given: Container, result: Any) -> _Offer | None:
+    """For a result in `container`, of an input in `given`."""
+    if memory.device is not None or dense_size(memory) > _MOST_OFFERED or (container.mode and not memory.row_table):
+        return None
+    other = None
+    if container is not given:
+        other = container.inner if type(container) is MaskContainer else container
+        if other.like is not None or (type(container) is MaskContainer) != (type(given) is MaskContainer):
+            return None
+    return _Offer(container.allocator(memory), other, result, numbers_of(memory)[4:], memory.image_offsets)
 
 
 class _ImageProgram(Program):
@@ -80,8 +101,8 @@ class _ImageProgram(Program):
         self.devices = devices if kind and devices.count(None) < count else None
         """Those of its images, if it writes any on a GPU."""
         self.row = struct.Struct("=8x" + f"{MEMORY_NUMBERS}q{8 * (rows.WORDS - MEMORY_NUMBERS)}x" * count)
-        self.offer: _Offer | None = None
-        self.last_result: Any = None
+        self.offers: list[_Offer | None] = [None] * count
+        self.last_results: list[Any] = [None] * count
 
     def row_of(self, run: Run) -> tuple[memoryview, int]:
         """Memory for one sample's row, and its address."""
@@ -95,17 +116,11 @@ class _ImageProgram(Program):
         with collecting_passes(table, self.devices or (), objects):
             return run.results(address_of(table), table.strides[0], len(table), objects, generator)
 
-    def learn(self, image: TaggedArray, room: tuple[Memory, Container] | None) -> None:
+    def learn(self, place: int, image: TaggedArray, room: tuple[Memory, Container] | None) -> None:
         """Once two results in a row have had to ask for the same room, the next ones get it beforehand."""
-        memory, container = room or (None, image.container)
-        result = memory and (form_number(memory, container), memory.height, memory.width)
-        own = container is image.container
-        repeats, self.last_result, self.offer = result == self.last_result, result, None
-        if memory and repeats and (own or container.like is None) and _can_offer(memory, container):
-            rest = numbers_of(memory)[4:]
-            self.offer = _Offer(
-                container.allocator(memory), None if own else container, result, rest, memory.image_offsets
-            )
+        result = room and (form_number(*room), room[0].height, room[0].width)
+        repeats, self.last_results[place] = result == self.last_results[place], result
+        self.offers[place] = _offer_like(*room, image.container, result) if room and repeats else None
 
     def _stand_in(self, tracer: Tracer, place: int) -> TaggedArray:
         handle = tracer.sample * self.count + (FIRST_IMAGE + place)
@@ -162,6 +177,10 @@ class ImagePrograms:
         run, objects = program.take_run(), [destination, companion, *images]
         row, address = run.row or program.row_of(run)
         program.row.pack_into(row, 0, *sum(numbers, ()))
+        learns = type(destination) is Destination and not program.devices and watch.on_call is None
+        offers = list(program.offers) if learns else []
+        offered = [offer and offer.make(row, place) for place, offer in enumerate(offers)]
+        objects.append(offered)
         if destination is not None:
             destination.expect(None)
         if program.devices:
@@ -177,6 +196,11 @@ class ImagePrograms:
                     destination.soon(functools.partial(jobs.run_one, words.tolist(), objects, destination, place))
                 elif words[rows.JOB]:
                     jobs.run_one(words, objects, destination, place)
+                if learns and (room := destination.rooms.get((0, place))) is None:
+                    results[place] = offers[place].finished(offered[place], images[place].container)  # type: ignore[union-attr]
+                    continue
+                if learns:
+                    program.learn(place, images[place], room)
                 results[place] = destination.result(0, place)
             elif destination is not None:
                 results[place] = destination.taken(result, place)
@@ -191,21 +215,18 @@ class ImagePrograms:
         program = self._program((form_of_image(image),), [numbers[:2]], destination, settings)
         if program.devices:
             return self.run([image], destination, settings, None, generator)[0][0]
-        run, objects, offer = program.take_run(), [destination, None, image], program.offer
+        run, objects, offer = program.take_run(), [destination, None, image], program.offers[0]
         row, address = run.row or program.row_of(run)
-        if offer is None or watch.on_call is not None:
-            program.row.pack_into(row, 0, *numbers)
-        else:
-            value, origin, row_table = offer.allocate()
-            objects.append(value)
-            _pack_with_target(row, 0, *numbers, *offer.before, origin, row_table, *offer.after)
+        program.row.pack_into(row, 0, *numbers)
+        if offer is not None and watch.on_call is None:
+            objects.append(value := offer.make(row, 0))
         (((result,), _),) = run.results(address, 8 + 8 * rows.WORDS, 1, objects, generator)
         if result is None:
             jobs.run_one(row[1:], objects, destination, 0)
         run.put_back()
         if result is None and not destination.rooms:
-            return (offer.container or image.container).finished(value)  # type: ignore[union-attr]
-        program.learn(image, destination.rooms.get((0, 0)))
+            return offer.finished(value, image.container)  # type: ignore[union-attr]
+        program.learn(0, image, destination.rooms.get((0, 0)))
         return destination.result(0, 0) if result is None else destination.taken(result)
 
     def run_each(

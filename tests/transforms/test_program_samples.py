@@ -105,3 +105,15 @@ def test_a_view_that_only_some_samples_leave_unchanged_is_stacked(idle):
     torch.manual_seed(1)
     views, _ = pixmill.Collate(T.MultiView([T.RandomAffine(20), idle()]))([(image, 0) for image in batch])
     assert torch.equal(views[1], torch.stack([second for _, second in expected]))
+
+
+def test_results_in_room_that_was_got_ahead_are_new_and_keep_their_marks():
+    """From the fifth call on, a program is given room for each result before it starts."""
+    pipeline, results = T.Compose([T.RandomHorizontalFlip(1), T.Pad(1)]), []
+    for seed in range(8):
+        labels = np.random.default_rng(seed).integers(0, 9, (4, 6), np.uint8)
+        sample = np.dstack([labels] * 3), pixmill.Mask(labels), pixmill.Mask(PIL.Image.fromarray(labels))
+        results.append((np.pad(labels[:, ::-1], 1), pipeline(*sample)))
+    for expected, (image, array_mask, pil_mask) in results:
+        assert (type(array_mask.data), type(pil_mask.data)) == (np.ndarray, PIL.Image.Image)
+        assert image[..., 1].tolist() == array_mask.data.tolist() == np.asarray(pil_mask).tolist() == expected.tolist()
