@@ -19,6 +19,7 @@ from ..engine.destinations import Destination
 from ..engine.evaluation import note_reading, watch
 from ..engine.tagged import TaggedArray
 from ..engine.torch_ops.proxies import recorded
+from ..engine.torch_ops.untraced import breaks_the_graph
 from ..engine.tracking import Tracked
 from ..engine.user_kernels import has_kernels, passing_through
 from . import draws
@@ -202,6 +203,7 @@ class Transform(Runnable, torch.nn.Module):
                 run_own(self, sample, Destination())
         return sample.value()
 
+    @breaks_the_graph
     def record(
         self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None
     ) -> tuple[Any, Record]:
@@ -217,6 +219,7 @@ class Transform(Runnable, torch.nn.Module):
         with draws.drawing_from(draws.state.generator if generator is None else generator):
             return self._run_for(recorder, inputs, layout), recorder.finished()
 
+    @breaks_the_graph
     def replay(self, params: dict[str, Any], *inputs: Any, layout: str | None = None) -> Any:
         """Transform with the draws that `record` gave. No random generator moves.
 

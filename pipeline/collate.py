@@ -19,6 +19,7 @@ from ..engine.destinations import Destination
 from ..engine.files.lazy_image import LazyImage
 from ..engine.sending import pack_for_sending, stacked_for_sending, with_quick_numbers
 from ..engine.stacks import Stack, Stacks
+from ..engine.torch_ops.untraced import breaks_the_graph
 from .batching import images_through, may_be_changed, samples_through
 from .damage import damage_in, is_damage, nothing_left, warn_of_skipping
 from .image_choice import has_size, size_of
@@ -166,6 +167,7 @@ class Collate:
         options = ("" if self.stack else ", stack=False") + (", skip_damaged=True" if self.skip_damaged else "")
         return f"Collate({self.pipeline!r}{options})"
 
+    @breaks_the_graph
     def __call__(self, samples: Sequence[Any]) -> Any:
         if not isinstance(samples, (list, tuple)):
             raise TypeError(

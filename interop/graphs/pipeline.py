@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL.Image
 import torch
+from torch.fx import Proxy
 
 from ...core.containers import ArrayContainer, tensor_container
 from ...core.dtypes import DType
@@ -17,7 +18,8 @@ from ...engine.arrays import Array, Lazy, numpy_dtype, opened, slots_of
 from ...engine.border import role_of, tag, tagged
 from ...engine.gpu.devices import gpu_index
 from ...engine.tagged import TaggedArray
-from ...pipeline.base import Transform, note_real_results
+from ...engine.torch_ops.untraced import breaks_the_graph
+from ...pipeline.base import Transform, as_root_of_graph, note_real_results
 from ...pipeline.sample import Sample, kind_of
 from ...pipeline.steps import run_step
 from .letters import layout_of_results
@@ -117,8 +119,14 @@ class OnnxPipeline(Transform):
         return f"inputs={[port.name for port in self._ports]}, nodes={list(self.nodes)}"
 
     def forward(self, *inputs: Any, generator: torch.Generator | None = None, layout: str | None = None) -> Any:
-        if generator is not None or (len(inputs) == 1 < len(self._ports)):
+        if type(inputs) is not tuple:  # as the root of torch.fx, it gets one proxy for them all
+            return as_root_of_graph(self, inputs, generator, layout)
+        if generator is not None or len(inputs) == 1 < len(self._ports) or any(type(each) is Proxy for each in inputs):
             return super().forward(*inputs, generator=generator, layout=layout)
+        return self._results(inputs)
+
+    @breaks_the_graph
+    def _results(self, inputs: tuple[Any, ...]) -> Any:
         arrays, as_tensor = self._outputs(inputs, self.device)
         note_real_results(inputs)
         outputs = tuple(array.deliver(as_tensor) for array in arrays)

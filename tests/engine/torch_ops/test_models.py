@@ -258,6 +258,17 @@ def test_what_cannot_be_in_a_graph_runs_beside_it():
     assert_close(compiled(model, fullgraph=False, backend="eager")(x, sample), model(x, sample), atol=0, rtol=0)
 
 
+def test_a_collate_function_runs_beside_the_graph():
+    collate = pixmill.Collate(T.RandomCrop(5))
+
+    def model(x):
+        return collate([(x + 1, 0), (x, 1)])[0] * 2
+
+    run, x = compiled(model, fullgraph=False, backend="eager"), images(3, 8, 9)
+    for seed in range(3):  # enough calls for a program to be made
+        close(seeded(seed, run, x), seeded(seed, model, x))
+
+
 @pytest.mark.long
 def test_inductor():
     model = Model(eval_steps(T))
