@@ -1,14 +1,15 @@
-"""Depth to space and back between planes, sixteen bytes to an access whatever the dtype.
+"""Depth to space and back, between planar images or channels-last ones, sixteen bytes to an access whatever the dtype.
 
-A *unit* is one chunk from each of the `block` deep rows that interleave into a wide row, and so `block` chunks of that
-row. A tile is as many units as its threads can hold, four rows high. Its bytes change places in shared memory, where
-they lie in the deep order.
+Either way, `block` *lines* of one image hold the samples of one *joined* row of the other. In planes, the lines are the
+same row of `block` deep channels. With channels last, they are the wide rows that one deep row becomes.
+
+A *unit* is one chunk from each line, and so `block` chunks of the joined row. A tile is as many units as its threads
+can hold, four rows high. Its bytes change places in shared memory, where they lie line after line.
 """
 
 import numpy as np
 
 from ..core.arithmetic import convert
-from ..core.arithmetic.blocks import deep_channel
 from .tiles import View, find_pass
 from .toolchain.kernel import NARROW_VARIANT, Launch, kernel
 from .toolchain.language import (
@@ -38,22 +39,26 @@ _HELD_ROW = CHUNK * THREADS
 
 
 class Trade(Record):
-    deep: View
-    wide: View
-    to_space: int
+    lines: View
+    """Its `pixel_stride` leads from one line to the next."""
+    joined: View
+    joins: int
+    """Whether the lines are the source."""
     block: int
-    channel_step: int
-    place_step: int
+    phases: int
+    """How many joined rows a channel has for each deep row. They lie `joined.pixel_stride` apart."""
+    phase_stride: int
+    """From the lines of one of those to the lines of the next."""
     height: int
     """The height of the deep image, which is the one with more channels."""
     chunks: int
-    """How many chunks a row of the deep image has."""
+    """How many chunks a line has."""
     units: int
     """How many units a tile has."""
     tiles: int
-    """How many tiles a plane of the deep image has."""
+    """How many tiles one phase of a channel has."""
     places: int
-    """Where each byte of the wide order is held: uint16, by the byte in its word, the thread and the word."""
+    """Where each byte of the joined order is held: uint16, by the byte in its word, the thread and the word."""
 
 
 def split(number: int, divisor: int) -> tuple[int, int]:
@@ -95,31 +100,32 @@ def held_places(launch: Launch, this: Trade, byte: int) -> Lanes:
 def trade_blocks(launch: Launch) -> None:
     address, index = find_pass(launch)
     this = Trade(address)
-    deep, wide, block = this.deep, this.wide, this.block
-    index, row = split(index, block)
+    lines, joined, block = this.lines, this.joined, this.block
+    index, phase = split(index, this.phases)
     plane, tile = split(index, this.tiles)
-    image, channel = split(plane, wide.last_channel + 1)
+    image, channel = split(plane, joined.last_channel + 1)
 
-    column, unit = split(thread(), this.units)
-    plane = deep_channel(channel, row, min(column, block - 1), block, this.channel_step, this.place_step)
-    start = image_address(launch, deep, image) + plane * deep.channel_stride
-    in_deep, deep_wanted = chunks_of(this, start, deep.row_stride, CHUNK, tile * this.units + unit)
+    line, unit = split(thread(), this.units)
+    start = image_address(launch, lines, image) + channel * lines.channel_stride + phase * this.phase_stride
+    start += min(line, block - 1) * lines.pixel_stride
+    in_lines, lines_wanted = chunks_of(this, start, lines.row_stride, CHUNK, tile * this.units + unit)
 
     unit, part = split(thread(), block)
-    start = image_address(launch, wide, image) + channel * wide.channel_stride + row * wide.row_stride + part * CHUNK
-    in_wide, wide_wanted = chunks_of(this, start, block * wide.row_stride, block * CHUNK, tile * this.units + unit)
+    start = image_address(launch, joined, image) + channel * joined.channel_stride + phase * joined.pixel_stride
+    start += part * CHUNK
+    in_joined, joined_wanted = chunks_of(this, start, joined.row_stride, block * CHUNK, tile * this.units + unit)
 
     own = row_numbers() * _HELD_ROW + CHUNK * thread()
-    if this.to_space:
-        store_runs(SHARED, own, WORD, read_chunks(in_deep), True)
+    if this.joins:
+        store_runs(SHARED, own, WORD, read_chunks(in_lines), True)
         barrier()
         words = spread(convert(0, WORD))
         for byte in range(4):
             words = words << 8 | load(SHARED, held_places(launch, this, 3 - byte), np.uint8, WORD)
-        write_chunks(in_wide, words, wide_wanted)
+        write_chunks(in_joined, words, joined_wanted)
     else:
-        words = read_chunks(in_wide)
+        words = read_chunks(in_joined)
         for byte in range(4):
             store(SHARED, held_places(launch, this, byte), np.uint8, words >> 8 * byte, True)
         barrier()
-        write_chunks(in_deep, load_runs(SHARED, own, WORD, WORD), deep_wanted)
+        write_chunks(in_lines, load_runs(SHARED, own, WORD, WORD), lines_wanted)

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..core.arithmetic import convert, view, where
 from ..core.arithmetic.elementwise import DIVIDE, MULTIPLY, combined, tapped
-from .steps import after_conversions, after_steps
-from .tiles import Pass, Spot, Tile, View, find_pass, find_tile, is_idle, own_place, own_spot
-from .toolchain.kernel import NARROW_VARIANT, Launch, kernel
+from .steps import after_steps
+from .tiles import Pass, Spot, View, find_pass, find_tile, is_idle, own_spot
+from .toolchain.kernel import Launch, kernel
 from .toolchain.language import (
     PARAMETERS,
     REAL,
@@ -14,14 +14,12 @@ from .toolchain.language import (
     WORD,
     WORD_SIZE,
     Lanes,
-    column_numbers,
     load,
-    row_numbers,
     scalar,
     spread,
 )
 from .toolchain.records import Word
-from .transfers import read, write, write_at
+from .transfers import read, write
 
 
 @kernel(residents=5)
@@ -32,36 +30,6 @@ def pointwise(launch: Launch) -> None:
     if not is_idle(this, tile):
         spot = own_spot(this, tile)
         write(launch, this, tile, after_steps(launch, this, spot, read(launch, this.source, spot)))
-
-
-class Convert(Pass):
-    """The channel and row axes of its views are swapped. `channels` is four for each plane; `height` counts bands."""
-
-    period: int
-    """If not 0, there is one plane, whose rows hold this many channels in turn."""
-
-
-@kernel(residents=5, variants=(NARROW_VARIANT,))
-def move_and_convert(launch: Launch) -> None:
-    """For passes that memory alone should limit. Few steps need few registers, so more loads are under way at once.
-
-    A thread has four rows of one plane, and so sixteen samples whatever the number of channels. If the pass
-    has fewer rows than its views, the thread goes on that far down, and finds its place only once.
-    """
-    address, index = find_pass(launch)
-    this = Convert(address)
-    tile = find_tile(this, index)
-    if is_idle(this, tile):
-        return
-    (band, x), plane = own_place(this, tile), tile.channel >> 2
-    xs = min(column_numbers() + x, this.width - 1)
-    channels = xs * 0 + plane
-    if this.period:
-        channels = xs - convert(convert(xs, np.uint32) // this.period, np.int64) * this.period
-    while 4 * band <= this.source.last_channel:
-        words = read(launch, this.source, Spot(tile.image, row_numbers() + 4 * band, plane, xs))
-        write_at(launch, this, Tile(tile.image, 4 * band, plane, x), after_conversions(launch, this, channels, words))
-        band += this.height
 
 
 class IntegerArithmetic(Pass):

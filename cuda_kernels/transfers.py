@@ -66,22 +66,31 @@ def gather_reals(addresses: Lanes, itemsize: int) -> Lanes:
     return load(GLOBAL, addresses, np.uint8, REAL) if itemsize == 1 else load(GLOBAL, addresses, REAL, REAL)
 
 
-def _offsets(launch: Launch, table: int, stride: int, indices: Lanes) -> Lanes:
+def offsets_of(launch: Launch, table: int, stride: int, indices: Lanes) -> Lanes:
     return load(PARAMETERS, launch.parameters + table + 8 * indices, np.int64, np.int64) if table else indices * stride
 
 
-def read(launch: Launch, memory: View, spot: Spot) -> Lanes:
-    down = _offsets(launch, memory.rows, memory.row_stride, convert(spot.y, np.int64))
-    planes = _offsets(launch, memory.channels, memory.channel_stride, min(spot.channels, memory.last_channel))
-    lines = image_address(launch, memory, spot.image) + down + planes
-    columns, size = _offsets(launch, memory.columns, memory.pixel_stride, spot.xs), memory.itemsize
-    first = min(column(columns, 0), column(columns, 3))
-    forwards = every(columns - first == column_numbers() * size)
-    runs = forwards or every(columns - first == (3 - column_numbers()) * size)
-    if runs and every(lines + first & 4 * size - 1 == 0):
-        words = gather_runs(lines + first, size)
-        return words if forwards else shuffled(words, "32107654ba98fedc")
+def direction_of(columns: Lanes, size: int) -> int:
+    """1 if those four offsets are of neighbouring samples of that size, -1 if they are in reverse, and else 0."""
+    apart = columns - column(columns, 0)
+    return 1 if every(apart == column_numbers() * size) else -1 if every(apart == column_numbers() * -size) else 0
+
+
+def read_lines(lines: Lanes, columns: Lanes, size: int, direction: int) -> Lanes:
+    """The samples at four offsets from each of four addresses. `direction` is `direction_of` the offsets."""
+    runs = lines + min(column(columns, 0), column(columns, 3))
+    if direction and every(runs & 4 * size - 1 == 0):
+        words = gather_runs(runs, size)
+        return words if direction > 0 else shuffled(words, "32107654ba98fedc")
     return gather(lines + columns, size)
+
+
+def read(launch: Launch, memory: View, spot: Spot) -> Lanes:
+    down = offsets_of(launch, memory.rows, memory.row_stride, convert(spot.y, np.int64))
+    planes = offsets_of(launch, memory.channels, memory.channel_stride, min(spot.channels, memory.last_channel))
+    lines = image_address(launch, memory, spot.image) + down + planes
+    columns, size = offsets_of(launch, memory.columns, memory.pixel_stride, spot.xs), memory.itemsize
+    return read_lines(lines, columns, size, direction_of(columns, size))
 
 
 def scatter(addresses: Lanes, itemsize: int, words: Lanes, wanted: Lanes) -> None:
@@ -106,9 +115,9 @@ def scatter_runs(addresses: Lanes, itemsize: int, words: Lanes, wanted: Lanes) -
         store_runs(GLOBAL, addresses, WORD, words, wanted)
 
 
-def write_at(launch: Launch, this: Pass, corner: Tile, words: Lanes) -> None:
-    """`corner` is the place of the first lane. A target has strides for all axes but that of the images."""
-    (image, channel, y, x), memory = corner, this.target
+def write(launch: Launch, this: Pass, tile: Tile, words: Lanes) -> None:
+    """For a thread that is not idle. A target has strides for all axes but that of the images."""
+    (y, x), image, channel, memory = own_place(this, tile), tile.image, tile.channel, this.target
     size, count = memory.itemsize, memory.last_channel + 1
     start = image_address(launch, memory, image) + y * memory.row_stride + x * memory.pixel_stride
     lines, wanted = start + (row_numbers() + channel) * memory.channel_stride, row_numbers() + channel < count
@@ -122,9 +131,3 @@ def write_at(launch: Launch, this: Pass, corner: Tile, words: Lanes) -> None:
     else:
         xs = column_numbers()
         scatter(lines + xs * memory.pixel_stride, size, words, wanted & (xs + x < this.width))
-
-
-def write(launch: Launch, this: Pass, tile: Tile, words: Lanes) -> None:
-    """For a thread that is not idle."""
-    y, x = own_place(this, tile)
-    write_at(launch, this, Tile(tile.image, tile.channel, y, x), words)

@@ -1,6 +1,7 @@
 """GPU lowerings of the primitives that move samples. Most only change the view that a pass reads."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -84,42 +85,52 @@ def _nearest(self: Nearest, region: Region, chain: Chain) -> None:
 
 
 @functools.lru_cache(maxsize=64)
-def _held_places(block: int, itemsize: int) -> bytes:
-    """Where `trade_blocks` finds each byte in shared memory. A thread beyond the last unit keeps its own chunk."""
-    places, units = np.arange(THREADS * CHUNK, dtype=np.uint16), THREADS // block
+def _held_places(order: tuple[int, ...], block: int, units: int, itemsize: int) -> bytes:
+    """Where `trade_blocks` finds each byte in shared memory. A thread beyond the last unit keeps its own chunk.
+
+    `order` says where each sample of a deep pixel's share of the lines, line after line, goes in the joined row.
+    """
+    places = np.arange(THREADS * CHUNK, dtype=np.uint16)
     used = places[: units * block * CHUNK]
-    used[:] = used.reshape(block, -1, itemsize).transpose(1, 0, 2).flatten()
+    by_pixel = used.reshape(block, -1, len(order) // block, itemsize).swapaxes(0, 1).reshape(-1, len(order), itemsize)
+    used[:] = by_pixel[:, np.argsort(order)].flatten()
     return places.reshape(-1, 4).T.tobytes()
 
 
-def _trade_blocks(self: Blocks, chain: Chain, source: View, target: View) -> None:
-    (deep, wide), block = (source, target) if self.to_space else (target, source), self.block
+def _trade_blocks(self: Blocks, chain: Chain, source: View, target: View) -> bool:
+    """Add a pass of `trade_blocks`, if both images have the same layout and their rows are whole chunks."""
+    (deep, wide), block, size = (source, target) if self.to_space else (target, source), self.block, source.itemsize
     height, width = (side // block if self.to_space else side for side in (chain.height, chain.width))
-    chunks, units, parameters = width * source.itemsize // CHUNK, THREADS // block, chain.parameters
-    tiles = -(-chunks * (height + 3 >> 2) // units)
-    fields = (
-        *deep.fields(parameters),
-        *wide.fields(parameters),
-        self.to_space,
-        block,
-        self.channel_step,
-        self.place_step,
-    )
-    sizes = height, chunks, units, tiles, parameters.add(_held_places(block, source.itemsize))
-    chain.add_pass(trade_blocks[0], chain.images * self.wide_channels * block * tiles, Trade, *fields, *sizes)
-
-
-def _is_in_whole_chunks(self: Blocks, region: Region, view: View) -> bool:
-    deep_row = region[3] // (self.block if self.to_space else 1) * view.itemsize
-    packed = view.has_strides() and view.axes[COLUMNS] == view.itemsize
-    return packed and deep_row % CHUNK == 0 and self.block <= THREADS and not cuts_blocks(self, region)
+    (deep_images, deep_channels, deep_rows, _), (wide_images, wide_channels, wide_rows, _) = deep.axes, wide.axes
+    if planar := deep.is_planar() and wide.is_planar():
+        line, planes, phases, order = deep_channels * self.place_step, wide.channels, block, np.arange(block)
+        lines = View(deep.origin, size, planes, [deep_images, deep_channels * self.channel_step, deep_rows, line])
+        joined = View(wide.origin, size, planes, [wide_images, wide_channels, block * wide_rows, wide_rows])
+    elif deep.is_channels_last() and wide.is_channels_last():
+        line, planes, phases, (row, column, channel) = wide_rows, 1, 1, np.indices((block, block, wide.channels))
+        order = deep_channel(channel, row, column, block, self.channel_step, self.place_step).flatten()
+        lines = View(wide.origin, size, planes, [wide_images, 0, block * wide_rows, line])
+        joined = View(deep.origin, size, planes, [deep_images, 0, deep_rows, 0])
+    else:
+        return False
+    pixel_size = len(order) // block * size  # the bytes of a deep pixel in one line
+    fewest = math.lcm(pixel_size, CHUNK) // CHUNK  # a tile holds whole pixels, so a multiple of this many units
+    units, (chunks, rest) = THREADS // (block * fewest) * fewest, divmod(width * pixel_size, CHUNK)
+    if rest or not units:
+        return False
+    tiles, parameters = -(-chunks * (height + 3 >> 2) // units), chain.parameters
+    views, joins = (*lines.fields(parameters), *joined.fields(parameters)), planar == self.to_space
+    places = parameters.add(_held_places(tuple(order.tolist()), block, units, size))
+    fields = joins, block, phases, block * line, height, chunks, units, tiles, places
+    chain.add_pass(trade_blocks[0], chain.images * planes * phases * tiles, Trade, *views, *fields)
+    return True
 
 
 @lowers(Blocks, source_region, never)
 def _blocks(self: Blocks, region: Region, chain: Chain) -> None:
     (top, left, height, width), block, view = region, self.block, chain.movable_view(ANYWHERE)
     order = block, self.channel_step, self.place_step
-    if not chain.steps and _is_in_whole_chunks(self, region, view):
+    if not chain.steps and view.has_strides() and not cuts_blocks(self, region):
         source = View(view.origin, view.itemsize, view.channels, view.axes.copy())
         chain.shortcut = functools.partial(_trade_blocks, self, chain, source)
     if self.to_space:

@@ -16,7 +16,8 @@ from ...core.dtypes import DType
 from ...core.open_numbers import cached_when_plain, either, larger, smaller
 from ...core.pixels import Memory, Pixels
 from ...cuda_kernels import steps
-from ...cuda_kernels.pointwise import Convert, move_and_convert, pointwise
+from ...cuda_kernels.converting import Convert, move_and_convert
+from ...cuda_kernels.pointwise import pointwise
 from ...cuda_kernels.tiles import BASE_SHIFT, IN_PARAMETERS, IN_SCRATCH, MOVABLE, SQUARE_TILES, Pass, blocks_of
 from ...cuda_kernels.toolchain.kernel import Kernel
 from ...cuda_kernels.toolchain.language import THREADS
@@ -35,7 +36,7 @@ _END = steps.Step.pack(False, steps.END, 0)
 PASSES, SCRATCH_SIZE, WORKSPACE_WORDS = 3, 6, 7
 """A workspace's words are those of the buffer of parameters, those of the buffer of passes, and the scratch size."""
 _SCRATCH_ALIGNMENT = 256
-_SAMPLES_AT_ONCE, _MOST_TURNS = 1 << 23, 4
+_SAMPLES_AT_ONCE, _MOST_TURNS = 1 << 23, 16
 """Once a pass has enough samples to fill a GPU several times over, its threads take several turns."""
 
 
@@ -211,8 +212,8 @@ class Chain:
         self.steps: list[Any] = []
         self.binding, self.has_steps, self.only_converts = ANYWHERE, False, True
         """What the steps depend on, whether there are any, and whether the pass at most changes dtype and scale."""
-        self.shortcut: Callable[[View], None] | None = None
-        """Adds a quicker pass in place of this one, if the target's rows are packed. The next primitive clears it."""
+        self.shortcut: Callable[[View], bool] | None = None
+        """Adds a quicker pass in this one's place if the target allows, and says so. The next primitive clears it."""
         self.mirrored = self.upside_down = False
         """Flips that cannot go into the view, and go into the write."""
 
@@ -227,8 +228,7 @@ class Chain:
         self.work.add_pass(kernel.number, blocks, record.size, record.pack(_takes_doubles(kernel), *fields))
 
     def write_to(self, target: View) -> None:
-        if self.shortcut and target.axes[COLUMNS] == target.itemsize:
-            self.shortcut(target)
+        if self.shortcut and self.shortcut(target):
             return
         target.flip(ROWS, self.height, self.upside_down)
         source, shape, own_fields = self.view, (self.channels, self.height, self.width), self.core_fields
@@ -236,6 +236,7 @@ class Chain:
             kernel, (source, target, count, width) = move_and_convert[0].number, planes
             source.channels = target.channels = self.height
             turns = smaller(self.images * count * self.height * width // _SAMPLES_AT_ONCE + 1, _MOST_TURNS)
+            turns = smaller(turns, larger(self.height * width // (16 * THREADS), 1))  # a plane must still fill a block
             shape = 4 * count, -(-self.height // (4 * turns)), width
             own_fields = Convert.pack(False, 0 if count == self.channels else self.channels, start=Pass.size)
             shift = tile_shift_for(*shape[1:])

@@ -34,6 +34,15 @@ class View:
         """Whether no axis within an image has a table."""
         return all(map(is_stride, self.axes[CHANNELS:]))
 
+    def is_planar(self) -> Any:
+        """Whether each row of a channel is packed. The view must have strides."""
+        return self.axes[COLUMNS] == self.itemsize
+
+    def is_channels_last(self) -> Any:
+        """Whether each row is packed with all its channels. The view must have strides."""
+        _, channels, _, columns = self.axes
+        return (columns == self.channels * self.itemsize) & ((channels == self.itemsize) | (self.channels == 1))
+
     def is_turned(self) -> Any:
         """Whether columns lie in memory as rows usually do."""
         _, _, rows, columns = self.axes

@@ -71,9 +71,10 @@ def test_moves_and_normalize_take_the_lean_kernel():
     normalized = lambda x: F.normalize(F.to_dtype(x, torch.float32, True), [0.5], [0.2])  # noqa: E731
     for change in (normalized, lambda x: F.depth_to_space(x, 2), F.hflip):
         pixels, out = request(change, on_gpu(1, 8, 12, 64, 64), 2)
-        assert names([(pixels, out)]) == ["move_and_convert" if pixels.channels == 12 else "trade_blocks"]
+        expected = ["move_and_convert" if pixels.channels == 12 else "trade_blocks"]
+        assert names([(pixels, out)]) == expected
         pixels, _ = request(change, on_gpu(1, 8, 12, 64, 64, interleaved=True), 2)
-        assert names([(pixels, dense(pixels, None, out.origin, True, 0))]) == ["move_and_convert"]
+        assert names([(pixels, dense(pixels, None, out.origin, True, 0))]) == expected
 
 
 def test_a_request_waits_for_those_whose_memory_it_touches():

@@ -60,6 +60,10 @@ def channels_last(tensor):
     return tensor.movedim(-3, -1).contiguous().movedim(-1, -3)
 
 
+def on_a_real_gpu(tensor):
+    return tensor.cuda() if torch.cuda.is_available() and not SIMULATED else tensor
+
+
 def rounding(dtype):
     """How far apart two results may be whose floats were summed in another order."""
     return {F16: 1e-3, BF16: 8e-3, F32: 2e-6, F64: 1e-12}.get(dtype, int(dtype is not U8))
@@ -145,6 +149,23 @@ def blocks_in_whole_chunks(same):
 
 
 @case
+def channels_last_blocks_in_whole_chunks(same):
+    kinds = [(2, U8, 3), (3, U8, 3), (4, U8, 1), (2, F16, 5), (3, I64, 2), (2, F32, 128)]
+    for (block, dtype, channels), mode, start in same.each(kinds, ["CRD", "DCR"], [0, 1]):
+        height, width = (5, 16 if channels > 5 else 112) if same.thorough else (2, 8)
+        deep = channels_last(image(dtype, 1 + same.thorough, channels * block * block, height, width + 16))
+        area = 0, start, height, width
+        same(lambda x: F.depth_to_space(F.crop(x, *area), block, mode), deep, note=(block, mode))
+        assert same.launches == ["trade_blocks"]
+        if channels > 1:  # one channel has no layout to keep
+            wide, area = channels_last(F.depth_to_space(deep, block)), (0, start, height * block, width * block)
+            same(lambda x: F.space_to_depth(F.vflip(F.crop(x, *area)), block, mode), wide, note=(block, mode))
+            assert same.launches == ["trade_blocks"]
+    same(lambda x: F.depth_to_space(x, 2), channels_last(image(F32, 4 * 129, 1, 2)))  # a pixel is more than a tile
+    assert same.launches != ["trade_blocks"]
+
+
+@case
 def patches(same):
     for dtype, frames, last in same.each([U8, F32, BF16], [3, 4, 1], [False, True], quick=2):
         clips = image(dtype, 2, frames, 2, 4, 6)
@@ -178,8 +199,41 @@ def normalize(same):
         same(lambda x: F.normalize(x, MEAN, STD), layout(image(dtype, 2, 3, *size)))
         same(lambda x: F.normalize(F.to_dtype(x, dtype, True), MEAN, STD), layout(image(U8, 2, 3, *size)))
     with mock.patch.object(passes, "_SAMPLES_AT_ONCE", 100):  # several turns for each thread
-        same(lambda x: F.normalize(x, MEAN, STD), image(F32, 3, 21, 5))
+        same(lambda x: F.normalize(x, [0.4], [0.3]), image(F32, 1, 69, 61))
+        same(lambda x: F.normalize(F.to_dtype(F.vflip(x), F16, True), [0.4], [0.3]), image(U8, 1, 69, 64))
     same(lambda x: F.normalize(x, [0.1 * c for c in range(6)], [1.5] * 6), image(F32, 6, 2, 4))
+
+
+@case
+def bytes_are_looked_up(same):
+    """Every level in every channel. A block has tables for eight interleaved channels, and beyond that none."""
+    levels = torch.arange(256, dtype=U8).view(4, 64)
+    for dtype, layout, channels in same.each([BF16, F16, F32], [channels_last, torch.clone], [8, 9, 1, 3], quick=2):
+        mean, std = [0.1 * c for c in range(channels)], [0.2 + 0.1 * c for c in range(channels)]
+        given = layout(torch.stack([levels + 7 * c for c in range(channels)]))
+        same(lambda x: F.normalize(F.to_dtype(F.hflip(x), dtype, True), mean, std), given, note=dtype)
+        assert same.launches == ["move_and_convert"]
+    for given, dtype in same.each([torch.int8, torch.bool], [F16, I32]):
+        same(lambda x: F.to_dtype(F.pad(x, [1, 2], 0, "reflect"), dtype), image(given, 2, 5, 9), note=dtype)
+
+
+@case
+def tables_and_channels_last_blocks_in_programs_and_plans(same):
+    halves = [T.ToDtype(F16, True), T.Normalize(MEAN, STD)]
+    cropped = T.PerSample(T.Compose([T.RandomCrop(8), T.RandomHorizontalFlip(), *halves], device="gpu"))
+    for layout in same.each([channels_last, torch.clone]):
+        launched = assert_same_on_the_gpu(cropped, photos([(9, 12), (40, 13), (21, 30), (9, 9)], layout), 0)
+        assert launched == [["move_and_convert"]] * 2
+    steps = [(T.DepthToSpace(2), 12, "trade_blocks"), (T.SpaceToDepth(2), 3, "trade_blocks")]
+    for step, channels, kernel in [*steps, (T.Compose(halves), 3, "move_and_convert")]:
+        given = image(U8, 1, 4, 16, channels)
+
+        def submitted(device):
+            planned = pixmill.plan(step, pixmill.Spec(given.shape, U8, "NHWC", device))
+            return planned.submit(on_a_real_gpu(given) if device == "gpu" else given)
+
+        same.results(submitted, note=step)
+        assert set(same.launches) == {kernel}  # planning runs it too
 
 
 @case
@@ -430,8 +484,7 @@ def user_functions(same):
 
     good, bad = torch.tensor([[1, 2, 0]], dtype=I16), torch.tensor([[1, 3, 30000]], dtype=I16)
     plan = pixmill.plan(unsafe, pixmill.Spec((1, 3), I16, "HW", device="gpu"))
-    given = (lambda x: x.cuda()) if torch.cuda.is_available() and not SIMULATED else (lambda x: x)
-    for run in (lambda x: unsafe(x, device="gpu"), lambda x: plan.submit(given(x))):
+    for run in (lambda x: unsafe(x, device="gpu"), lambda x: plan.submit(on_a_real_gpu(x))):
         with pytest.raises(ValueError, match="pointwise function raised"):
             run(bad)
         assert run(good).tolist() == [[6, 7, 5]]
