@@ -3,7 +3,7 @@ PYTHON ?= python3
 # -P keeps the working folder off sys.path, so that the source is only ever imported as `pixmill`.
 RUN = .venv/bin/python -P -m
 
-.PHONY: gpu-benchmark gpu-test long-run demo test test-long test-oldest lint generate pictures
+.PHONY: gpu-benchmark gpu-sanitize gpu-test long-run demo test test-long test-oldest lint generate pictures
 
 demo: .venv/has-demo
 	$(RUN) pixmill demo $(if $(FOLDER),"$(FOLDER)")
@@ -29,10 +29,28 @@ test-oldest: .venv/oldest/source
 long-run: .venv/has-test
 	.venv/bin/python -P tests/long_run.py $(if $(MINUTES),--minutes $(MINUTES))
 
+HAS_GPU = .venv/bin/python -c "import sys, torch; sys.exit(not torch.cuda.is_available())"
+NO_GPU = echo "Skipped: these tests need an NVIDIA GPU, and torch finds none."
+
 # With a GPU, the whole suite runs the cases of the simulator on it too, and those that only a GPU can.
 gpu-test: .venv/has-test
-	@if .venv/bin/python -c "import sys, torch; sys.exit(not torch.cuda.is_available())"; \
-	then $(MAKE) test; else echo "Skipped: these tests need an NVIDIA GPU, and torch finds none."; fi
+	@if $(HAS_GPU); then $(MAKE) test; else $(NO_GPU); fi
+
+# torch's allocator would hide an access beyond a tensor, so the kernels' cases run without it. Graphs and streams need it.
+# Failed driver calls are not reported, as pixmill and torch check each one, and some are expected.
+SANITIZER ?= compute-sanitizer
+SANITIZE = $(SANITIZER) --error-exitcode 1 --target-processes all --report-api-errors no
+gpu-sanitize: .venv/has-test
+	@if ! $(HAS_GPU); then $(NO_GPU); \
+	elif ! command -v $(SANITIZER) > /dev/null; then \
+		echo "Skipped: $(SANITIZER) is not found. It comes with the CUDA toolkit; give its path as SANITIZER=path."; \
+	else \
+		for tool in memcheck racecheck synccheck; do \
+			PYTORCH_NO_CUDA_MEMORY_CACHING=1 $(SANITIZE) --tool $$tool \
+				$(RUN) pytest tests/cuda_kernels/test_parity.py::test_on_a_gpu || exit; \
+		done; \
+		$(SANITIZE) --tool memcheck $(RUN) pytest tests/engine/gpu/test_on_a_gpu.py tests/engine/gpu/test_cuda_tensors.py; \
+	fi
 
 gpu-benchmark: .venv/has-test
 	.venv/bin/python -m benchmarks.gpu "$(or $(FOLDER),$(error Give a folder of photos: FOLDER=path))"

@@ -57,8 +57,8 @@ def _medians(clock: Callable[[Call], float], calls: Mapping[str, Call], passes: 
     return {name: statistics.median(seconds[name] for seconds in rounds[1:]) for name in calls}
 
 
-def _pipeline_row(name: str, images: list[torch.Tensor], passes: int) -> tuple[float, float]:
-    """The device's seconds, and the speed-up."""
+def _pipeline_row(name: str, images: list[torch.Tensor], passes: int) -> tuple[float, float, float]:
+    """The device's seconds, the wall clock's, and the speed-up."""
     ours = T.PerSample(WORKLOADS[name].build(T))
     theirs = WORKLOADS[name].build(importlib.import_module("torchvision.transforms.v2"))
     calls = {"ours": lambda: ours(images), "theirs": lambda: torch.stack([theirs(image) for image in images])}
@@ -66,7 +66,7 @@ def _pipeline_row(name: str, images: list[torch.Tensor], passes: int) -> tuple[f
     launches, ratio = pixmill.explain(ours, images).kernel_calls, wall["theirs"] / wall["ours"]
     milliseconds = (f"{seconds * 1e3:.2f}" for seconds in (device, wall["ours"], wall["theirs"]))
     print_row([name, str(launches), *milliseconds, f"{ratio:.1f}x"])
-    return device, ratio
+    return device, wall["ours"], ratio
 
 
 def measure_pipelines(photos: Sequence[Image.Image], passes: int, batch: int = _BATCH) -> list[Verdict]:
@@ -74,9 +74,10 @@ def measure_pipelines(photos: Sequence[Image.Image], passes: int, batch: int = _
     print_header("Pipelines", note, ["work", "launches", "device", "wall", "torchvision's loop, wall", "speed-up"])
     arrays = (np.array(photos[i % len(photos)]) for i in range(batch))
     images = [torch.from_numpy(array).permute(2, 0, 1).contiguous().cuda() for array in arrays]
-    device, ratio = {name: _pipeline_row(name, images, passes) for name in _PIPELINES}["train"]
+    device, wall, ratio = {name: _pipeline_row(name, images, passes) for name in _PIPELINES}["train"]
     return [
         Verdict("train", "under 1 ms of device time", f"{device * 1e3:.2f} ms", device < 1e-3),
+        Verdict("train", "within 1.5 ms of wall time", f"{wall * 1e3:.2f} ms", wall <= 1.5e-3),
         Verdict("train", "10x torchvision's loop", f"{ratio:.1f}x", ratio >= 10),
     ]
 
@@ -108,13 +109,15 @@ def measure_bandwidth(passes: int, frames: Sequence[int] = (32, 3, 1080, 1920)) 
             _bandwidth_row(f"SpaceToDepth {block}", T.SpaceToDepth(block, "CRD"), apart, levels, passes),
         ]
     deep, to_space, shuffle = torch.pixel_unshuffle(levels, 2), T.DepthToSpace(2, "CRD"), torch.nn.PixelShuffle(2)
-    pixels = deep.movedim(1, -1).contiguous()
+    to_depth, unshuffle = T.SpaceToDepth(2, "CRD"), torch.nn.PixelUnshuffle(2)
+    pixels, wide = deep.movedim(1, -1).contiguous(), levels.movedim(1, -1).contiguous()
     verdicts += [
         _bandwidth_row("DepthToSpace 2, float32", to_space, shuffle, deep / 255, passes),
         _bandwidth_row("DepthToSpace 2, NHWC", to_space, lambda x: shuffle(x.movedim(-1, 1)), pixels, passes, "NHWC"),
+        _bandwidth_row("SpaceToDepth 2, NHWC", to_depth, lambda x: unshuffle(x.movedim(-1, 1)), wide, passes, "NHWC"),
         _bandwidth_row("Normalize", T.Normalize(MEAN, STD), theirs.Normalize(MEAN, STD), levels / 255, passes),
     ]
-    for name in ("float32", "float16"):
+    for name in ("float32", "float16", "bfloat16"):
         dtype = getattr(torch, name)
         both = (each.Compose([each.ToDtype(dtype, True), each.Normalize(MEAN, STD)]) for each in (T, theirs))
         verdicts.append(_bandwidth_row(f"ToDtype to {name} and Normalize", *both, levels, passes))
