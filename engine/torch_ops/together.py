@@ -30,7 +30,7 @@ def _regrouped(chain: Sequence[Any]) -> list[Any]:
     return steps
 
 
-def _likeness(step: Any) -> Hashable:
+def _likeness(step: Any) -> Any:
     source = step.source
     sizes = source.channels, int(source.height), int(source.width), step.channels, int(step.height), int(step.width)
     return type(step), form_of(step).alike(step), step.dtype, source.dtype, sizes
