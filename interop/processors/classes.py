@@ -113,18 +113,19 @@ class Code:
         methods = list(_working_methods(kind))
         self.names = frozenset(name for _, name in methods)
         own = [base for base in kind.__mro__[:-1] if not _is_librarys(base)]
-        # A lookup on the class finds all but the definitions that only `super()` reaches.
-        hidden = ((base, name) for base, name in methods if inspect.getattr_static(kind, name) is not vars(base)[name])
-        places: dict[tuple[int, str], Any] = {(id(base), name): vars(base) for base, name in hidden}
+        places: dict[int, tuple[Any, set[str]]] = {}  # namespaces, and the names to watch in each
         for base, name in methods:
+            if inspect.getattr_static(kind, name) is not vars(base)[name]:  # only `super()` reaches it
+                places.setdefault(id(base), (vars(base), set()))[1].add(name)
             function = inspect.unwrap(_function_in(vars(base)[name]))
             if inspect.isfunction(function) and not is_patch(function):
                 home = function.__globals__
-                called = (used for used in function.__code__.co_names if inspect.isfunction(home.get(used)))
-                places |= {(id(home), used): home for used in called}
+                if called := {used for used in function.__code__.co_names if inspect.isfunction(home.get(used))}:
+                    places.setdefault(id(home), (home, set()))[1].update(called)
         self._kind, self._own = kind, list(map(vars, own))
         self._library = [vars(base) for base in kind.__mro__ if _is_librarys(base)]
-        self._getters, self._keys = [space.get for space in places.values()], [name for _, name in places]
+        self._spaces, self._keys = zip(*places.values(), strict=True)
+        self._getters = [operator.itemgetter(*keys) for keys in self._keys]
         self._options = frozenset(kind.valid_kwargs.__annotations__)
         """As properties, they could change between calls unseen."""
         self._read = operator.attrgetter(*self.names)
@@ -133,9 +134,14 @@ class Code:
 
     def replaced(self, processor: Any) -> list[str]:
         """Those that a user has replaced. It looks on every call, since a patch may come or go at any time."""
-        now = self._read(self._kind), list(map(operator.call, self._getters, self._keys))
+        try:
+            now = self._read(self._kind), list(map(operator.call, self._getters, self._spaces))
+        except (AttributeError, KeyError):  # a patch had added the name, and has gone
+            code_of.cache_clear()  # type: ignore[attr-defined]
+            return code_of(self._kind).replaced(processor)
         if now != self._seen:
-            patched = {name for name, value in zip(self._keys, now[1], strict=True) if value and is_patch(value)}
+            watched = zip(self._spaces, self._keys, strict=True)
+            patched = {name for space, keys in watched for name in keys if is_patch(space[name])}
             for space in self._own:
                 patched |= {name for name in self.names & space.keys() if not hasattr(space[name], "stands_in")}
                 patched |= {name for name in self._options & space.keys() if inspect.isdatadescriptor(space[name])}

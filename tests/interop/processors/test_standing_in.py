@@ -319,6 +319,14 @@ def test_a_patch_counts_for_as_long_as_it_lasts(original, fast, where):
     assert pixmill.explain(fast).kernel_calls == 1
 
 
+def test_a_patch_may_be_there_from_the_start():
+    own = type("Own", (transformers.ViTImageProcessor,), {})(size=SIZE)
+    fast = pixmill.accelerate(type(own)(size=SIZE))
+    with mock.patch.object(transformers.ViTImageProcessor, "preprocess", inverted):
+        assert "its preprocess is the user's" in pixmill.explain(fast)
+    assert_like_original(own, PHOTO, fast=fast)
+
+
 def test_a_patched_function_counts(original):
     fast, module = pixmill.accelerate(original), sys.modules[type(original).__base__.__module__]
     fast(PHOTO, size={"shortest_edge": 12})
