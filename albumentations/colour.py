@@ -114,7 +114,7 @@ class ColorJitter(ImageOnlyTransform):
             amount = arguments.number(name, params[name])
             if amount != (0 if name == "hue" else 1):
                 inpt = _JITTERS[name](inpt, amount)
-        return inpt
+        return inpt._copied()
 
 
 class ToGray(ImageOnlyTransform):

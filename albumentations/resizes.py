@@ -400,4 +400,4 @@ class Downscale(ImageOnlyTransform):
             step = smaller(1 / scale, 2.0 * larger(*size))  # OpenCV steps by the factor, not by the rounded sizes
             pixels = resampled(pixels, inpt.container, rows, columns, down, False, step)
             pixels = resampled(pixels, inpt.container, size[0], size[1], up, False)
-        return inpt._with(rescaled(pixels, dtype) if dtype.is_float else pixels)
+        return inpt._with(rescaled(pixels, dtype) if dtype.is_float else pixels)._copied()

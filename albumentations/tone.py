@@ -159,7 +159,7 @@ class Posterize(ImageOnlyTransform):
         return {"num_bits": low if low == high else between(low, high)}
 
     def _change(self, inpt: Any, params: Params) -> Any:
-        return through_levels(inpt, _posterized, params["num_bits"])
+        return through_levels(inpt, _posterized, params["num_bits"])._copied()
 
 
 class Solarize(ImageOnlyTransform):

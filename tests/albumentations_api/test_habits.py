@@ -41,6 +41,18 @@ def test_a_pad_that_adds_nothing_gives_new_memory():
             assert not np.shares_memory(value, data[name])
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize(
+    "step", [A.Downscale((1, 1), p=1), A.Posterize((8, 8), p=1), A.ColorJitter(0, 0, 0, 0, p=1)], ids=repr
+)
+def test_a_step_that_changes_no_level_gives_new_memory(step, dtype):
+    image = (picture() > 127).astype(dtype)
+    for _ in range(4):
+        result = step(image=image)["image"]
+        assert np.array_equal(result, image)
+        assert not np.shares_memory(result, image)
+
+
 def test_steps_that_move_nothing_need_no_format():
     def steps(A):
         return A.Compose([A.Sequential([A.InvertImg(p=1)], p=1), A.ToTensorV2()])
