@@ -3,7 +3,7 @@
 import contextlib
 import math
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -180,6 +180,15 @@ def _annotate(scenes: list[Scene], batch: tuple[int, ...], leaves: list[tuple[st
         scene.scores = shares[4][0].reshape(-1).tolist() if shares[4] and shares[4][0].dtype.kind in "fiu" else []
 
 
+def _targets(sample: Any) -> Sequence[Any]:
+    """The dicts of a pair (images, targets), as a detector takes and gives them. Any other sample has none."""
+    if not (isinstance(sample, (list, tuple)) and len(sample) == 2 and isinstance(sample[1], (list, tuple))):
+        return ()
+    images, targets = sample
+    are_images = all(_may_be_picture(leaf) for _, leaf in _leaves(images))
+    return targets if are_images and all(isinstance(target, Mapping) for target in targets) else ()
+
+
 def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
     leaves = _with_masks_marked(list(_leaves(sample)))
     pictures = _pictures(leaves, layout)
@@ -196,7 +205,10 @@ def _scenes_of_sample(sample: Any, layout: str | None) -> list[Scene]:
             title = f"{name}[{', '.join(map(str, index))}]" if batch else name
             scenes.append(Scene(raster.values[index], title, raster.description, has_alpha=raster.has_alpha))
     batches = {raster.values.shape[:-3] for _, raster in pictures}
-    if len(batches) == 1 and (len(pictures) == 1 or batches != {()}):  # views of one batch share its annotations
+    if len(targets := _targets(sample)) == len(scenes):  # their keys may differ, so the leaves cannot be counted off
+        for scene, target in zip(scenes, targets, strict=True):
+            _annotate([scene], (), with_detections_marked(list(_leaves(target)), [scene.values.shape[:2]]))
+    elif len(batches) == 1 and (len(pictures) == 1 or batches != {()}):  # views of one batch share its annotations
         batch, count = batches.pop(), len(scenes) // len(pictures)
         for view in range(len(pictures)):
             _annotate(scenes[view * count : (view + 1) * count], batch, leaves)

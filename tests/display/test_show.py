@@ -125,6 +125,21 @@ def test_a_detectors_plain_output_is_drawn_as_marked_ones_are():
     assert show(BLACK, as_lists).tobytes() == show(BLACK, by_name, names=["0 0.50", "1 0.93"]).tobytes()
 
 
+@pytest.mark.parametrize("empty", [{}, {"boxes": torch.tensor([]), "labels": []}])
+@pytest.mark.parametrize("images", [[BLACK] * 2, np.stack([BLACK] * 2)], ids=["list", "batch"])
+def test_an_image_without_objects_gets_none_of_its_neighbours(tiles, images, empty):
+    output = {
+        "boxes": torch.tensor([[20.0, 40, 60, 70], [90, 110, 150, 150]]),
+        "keypoints": torch.tensor([[[30.0, 60, 1]], [[99, 120, 1]]]),
+        "labels": [1, 0],
+    }
+    show(BLACK, output, size=200)
+    alone = tiles[0].picture.tobytes()
+    show(images, [empty, output], size=200)
+    assert not np.asarray(tiles[0].picture).any()
+    assert tiles[1].picture.tobytes() == alone
+
+
 def test_each_image_gets_its_own_detections(tiles):
     outputs = [{"boxes": torch.tensor([[20.0, 40, 60, 70]]), "scores": torch.ones(1)}, {"boxes": torch.zeros(0, 4)}]
     show([BLACK[:80, :100], BLACK], outputs, size=200)
