@@ -11,8 +11,6 @@ from ..core.boxes import Canvas
 from .arguments import choice
 from .coordinates import ANGLE, KEYPOINT_COLUMNS, SCALE, Z, corner_of
 
-_BOX_FORMATS = {"coco": "XYWH", "pascal_voc": "XYXY", "albumentations": "XYXY", "yolo": "CXCYWH"}
-_IN_FRACTIONS = "albumentations", "yolo"
 _KEYPOINT_FORMATS = "xy", "yx", "xya", "xys", "xyas", "xysa", "xyz"
 _COLUMNS = {"x": 0, "y": 1, "z": Z, "a": ANGLE, "s": SCALE}
 _TINY = 1e-7
@@ -60,7 +58,7 @@ class BboxParams(Params):
         filter_invalid_bboxes: bool = False,
         max_accept_ratio: float | None = None,
     ) -> None:
-        self.format = choice("format", format, _BOX_FORMATS)
+        self.format = choice("format", format, boxes.DATASET_FORMATS)
         super().__init__(label_fields)
         self.min_area = arguments.number("min_area", min_area)
         self.min_visibility = arguments.number("min_visibility", min_visibility)
@@ -82,8 +80,10 @@ class BboxParams(Params):
         """The table for the caller's rows."""
         table = given
         if self.format != "pascal_voc":
-            outlines = boxes.outlines(given[:, :4], _BOX_FORMATS[self.format])
-            table = np.hstack((outlines * corner_of(size) if self.format in _IN_FRACTIONS else outlines, given[:, 4:]))
+            outlines = boxes.outlines(given[:, :4], boxes.DATASET_FORMATS[self.format])
+            table = np.hstack(
+                (outlines * corner_of(size) if self.format in boxes.IN_FRACTIONS else outlines, given[:, 4:])
+            )
         if self.clip or self.filter_invalid_bboxes:
             table = np.hstack((np.minimum(np.maximum(table[:, :4], 0), corner_of(size)), table[:, 4:]))
         if self.filter_invalid_bboxes:
@@ -106,8 +106,8 @@ class BboxParams(Params):
     def _rows(self, table: np.ndarray, size: Canvas) -> np.ndarray:
         """The reverse of `_table`, in place."""
         if self.format != "pascal_voc":
-            outlines = table[:, :4] / corner_of(size) if self.format in _IN_FRACTIONS else table[:, :4]
-            table[:, :4] = boxes.from_outlines(outlines, _BOX_FORMATS[self.format])
+            outlines = table[:, :4] / corner_of(size) if self.format in boxes.IN_FRACTIONS else table[:, :4]
+            table[:, :4] = boxes.from_outlines(outlines, boxes.DATASET_FORMATS[self.format])
         return table
 
     def _kept(self, rows: list[list[float]], size: Canvas) -> dict[int, list[float]]:

@@ -11,6 +11,10 @@ Canvas = tuple[int, int]
 """Height and width."""
 
 NUMBERS_IN = {"XYXY": 4, "XYWH": 4, "CXCYWH": 4, "XYWHR": 5, "CXCYWHR": 5, "XYXYXYXY": 8}
+DATASET_FORMATS = {"coco": "XYWH", "pascal_voc": "XYXY", "albumentations": "XYXY", "yolo": "CXCYWH"}
+"""albumentations' names for formats."""
+IN_FRACTIONS = "albumentations", "yolo"
+"""Those of them whose numbers are fractions of the width and the height."""
 
 
 def format_name(value: Any, name: str = "format") -> str:

@@ -58,25 +58,27 @@ class WayBack:
     """One route of a record, checked and reversed."""
 
     def __init__(self, route: Any, ignore: Collection[str], fill: tuple[float, ...], format: str) -> None:
-        self.fill, self.format = fill, format
+        self.fill, self.format = fill, boxes.DATASET_FORMATS.get(format, format)
+        self.in_fractions = format in boxes.IN_FRACTIONS
         self.moves: list[tuple[Any, ...]] = []
-        refusal = None
+        opaque: list[str] = []
+        foreign: list[str] = []
         try:
             self.start = self.size = checked_canvas(route["size"])
             for entry in route["moves"]:
                 if entry["move"] == OPAQUE:
-                    refusal = f"{entry['step']} has no inverse: {entry['why']}"
+                    opaque.append(f"{entry['step']} has no inverse: {entry['why']}")
                 elif entry["move"] != FOREIGN:
                     self._add(entry)
                 elif entry["step"] not in ignore:
-                    refusal = refusal or (
+                    foreign.append(
                         f"{entry['step']} has no inverse: it is not pixmill's code, and may have moved pixels; if it "
                         f"moves none, pass ignore=[{entry['step']!r}]"
                     )
         except (LookupError, TypeError, ValueError) as error:
             raise ValueError(f'the record\'s "routes" are damaged: {error!r}') from error
-        if refusal:
-            raise ValueError(refusal)
+        if refusals := opaque + foreign:
+            raise ValueError(refusals[0])
 
     def _add(self, entry: Entry) -> None:
         kind, before = entry["move"], self.size
@@ -144,14 +146,16 @@ class WayBack:
             raise ValueError(
                 f"{key} must have a row for each, which begins with its {count} numbers; got {values.shape}"
             )
-        if role is BOXES:
-            item: Any = TaggedBoxes(container, values[..., :count], dtype, self.size, self.format, "soft")
+        if role is KEYPOINTS:
+            moved = self._coordinates(TaggedKeyPoints(container, values[..., :count], dtype, self.size)).values
         else:
-            item = TaggedKeyPoints(container, values[..., :count], dtype, self.size)
+            unit, original_unit = (size[::-1] * 2 if self.in_fractions else 1 for size in (self.size, self.start))
+            item = TaggedBoxes(container, values[..., :count] * unit, dtype, self.size, self.format, "soft")
+            moved = self._coordinates(item).values / original_unit
         further = TaggedKeyPoints(container, values[..., count:], dtype, self.size)
         for pairs in self._swaps() if role is KEYPOINTS else ():
             further = keypoints_swapped(further, pairs)
-        return container.wrap(np.concatenate((self._coordinates(item).values, further.values), -1), dtype)
+        return container.wrap(np.concatenate((moved, further.values), -1), dtype)
 
     def _raster(self, value: Any) -> Any:
         """Marked images and plain floats are blended. Masks and plain integers may be labels, and are not."""
@@ -184,7 +188,14 @@ class WayBack:
         if named in (BOXES, KEYPOINTS) and value is not None:
             result, shapes[named] = self._plain_coordinates(value, key, named), tuple(np.shape(value))
             return result
-        if role is OTHER or (role is PLAIN and (value.ndim < 2 or not (named or has_size(value, self.size)))):
+        if role is OTHER or (role is PLAIN and value.ndim < 2):
+            return value
+        if role is PLAIN and not (named or has_size(value, self.size)):
+            if (usual := key.rpartition("_")[2]) in _ROLE_OF_KEY and usual != "mask":  # but for an "attention_mask"
+                raise ValueError(
+                    f"predictions has {key!r}, which would be left behind; put it under the key {usual!r}, in pixels "
+                    "of the pipeline's result, or leave it out"
+                )
             return value
         shapes[MASK] = ()
         return self._raster(value)
@@ -204,7 +215,8 @@ class WayBack:
 def inverted(routes: Sequence[Any], predictions: Any, ignore: Any, fill: Any, format: Any) -> Any:
     if isinstance(ignore, str) or not (arguments.is_sequence(ignore) and all(isinstance(name, str) for name in ignore)):
         raise TypeError(f"ignore must be a list of names of steps, got {ignore!r:.60}")
-    options = ignore, arguments.fill_values(fill), boxes.format_name(format)
+    format = format if isinstance(format, str) and format in boxes.DATASET_FORMATS else boxes.format_name(format)
+    options = ignore, arguments.fill_values(fill), format
     if not routes:
         raise ValueError("the record cannot be inverted, as the pipeline had no image to follow")
     if all(route == routes[0] for route in routes):

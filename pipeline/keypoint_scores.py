@@ -12,7 +12,8 @@ from ..engine.tracking import swapped_order
 
 
 def _is_per_keypoint(key: Any) -> bool:
-    return isinstance(key, str) and ("visib" in key.lower() or ("keypoint" in key.lower() and "score" in key.lower()))
+    name = key.lower() if isinstance(key, str) else ""
+    return "visib" in name or "vis" in name.split("_") or ("keypoint" in name and ("score" in name or "weight" in name))
 
 
 def with_scores_swapped(value: Any, shape: Sequence[int], pairs: Sequence[Sequence[int]]) -> Any:

@@ -73,9 +73,10 @@ class Record(dict[str, Any]):
     def invert(self, predictions: Any, *, format: str = "XYXY", fill: Fill = 0, ignore: Sequence[str] = ()) -> Any:
         """Map boxes, keypoints and masks from the pipeline's result to its input, in the same structure and types.
 
-        They may be marked, or plain under the keys "boxes" (in `format`), "keypoints" and "masks". Masks get `fill`
-        where the result did not show the input. After `MultiView` or `PerSample`, give a list with an entry for each
-        image. A step without an inverse raises; `ignore` names those of your own that move no pixels.
+        They may be marked, or plain under the keys "boxes", "keypoints" and "masks". `format` is that of plain boxes:
+        torchvision's name, or albumentations' such as "yolo". Masks get `fill` where the result did not show the
+        input. After `MultiView` or `PerSample`, give a list with an entry for each image.
+        A step without an inverse raises; `ignore` names those of your own that move no pixels.
         """
         if "routes" not in self:
             raise ValueError(

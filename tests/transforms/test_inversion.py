@@ -249,3 +249,37 @@ def test_a_flip_swaps_keypoints_and_their_visibility(kind):
 def test_wrong_keypoint_pairs(pairs, message):
     with pytest.raises((TypeError, ValueError), match=message):
         F.horizontal_flip(marked()["points"], keypoint_pairs=pairs)
+
+
+@pytest.mark.parametrize(
+    ("format", "box"),
+    [
+        ("yolo", [0.5, 0.4, 0.2, 0.3]),
+        ("albumentations", [0.1, 0.2, 0.5, 0.9]),
+        ("coco", [3.0, 4, 10, 12]),
+        ("pascal_voc", [3.0, 4, 10, 12]),
+    ],
+)
+def test_boxes_in_albumentations_formats(format, box):
+    steps = [A.LongestMaxSize(128), A.PadIfNeeded(128, 128), A.HorizontalFlip(p=1)]
+    result, record = A.Compose(steps, A.BboxParams(format)).record(image=np.zeros((*SIZE, 3), np.uint8), bboxes=[box])
+    np.testing.assert_allclose(record.invert(result, format=format)["bboxes"], [box], atol=1e-5)
+
+
+@pytest.mark.parametrize("key", ["pred_boxes", "pred_masks", "gt_keypoints"])
+def test_predictions_under_another_key_are_not_left_behind(key):
+    record = T.Resize(96).record(spot())[1]
+    with pytest.raises(ValueError, match=f"{key}.*left behind"):
+        record.invert({"boxes": BOXES, key: torch.zeros(2, 4)})
+    assert record.invert({"boxes": BOXES, "num_keypoints": torch.tensor([3, 1])})["num_keypoints"].tolist() == [3, 1]
+
+
+def test_a_mosaic_is_not_called_foreign():
+    with pytest.raises(ValueError, match="Mosaic has no inverse: it makes new pixels"):
+        T.Mosaic(40, [spot()]).record(spot())[1].invert({"boxes": BOXES})
+
+
+@pytest.mark.parametrize("key", ["joints_vis", "keypoint_weights"])
+def test_pose_datasets_names_for_visibility(key):
+    sample = {"image": spot(), "keypoints": tv_tensors.KeyPoints(POINTS, canvas_size=SIZE), key: np.array([[0, 1, 2]])}
+    assert T.RandomHorizontalFlip(1, keypoint_pairs=PAIRS)(sample)[key].tolist() == [[1, 0, 2]]
