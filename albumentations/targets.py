@@ -114,6 +114,7 @@ class NamedSample(Sample):
     """The sample of a call by names. Its leaves are the targets, images first. All else waits in `data`."""
 
     __slots__ = ("data", "kinds", "rules")
+    is_named = True
 
     def __init__(self, data: Data, rules: Rules, layout: str | None, device: str | None) -> None:
         self.data, self.rules = data, rules

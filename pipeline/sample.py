@@ -104,6 +104,8 @@ class Sample:
         "structure",
     )
     is_traced = False
+    is_named = False
+    """Whether it is a call by names, as in albumentations, whose labels are not among the leaves."""
 
     def __init__(self, inputs: tuple[Any, ...], layout: str | None, device: str | None = None) -> None:
         if not inputs:

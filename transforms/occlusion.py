@@ -1,4 +1,4 @@
-"""Which pixels pasted objects cover, and what is left of the objects under them."""
+"""Which pixels pasted objects cover, what is left of the objects under them, and which objects are off the canvas."""
 
 from typing import Any
 
@@ -46,6 +46,17 @@ def _objects(parts: SampleParts, index: int, corner: tuple[int, int]) -> list[tu
     return [
         (top, left, np.ones((max(bottom - top, 0), max(right - left, 0)), bool)) for left, top, right, bottom in extents
     ]
+
+
+def drop_off_canvas(parts: SampleParts, index: int, corner: tuple[int, int], canvas: tuple[int, int]) -> None:
+    """Drop the objects of one sample that do not show, going by their boxes, or else by their instance masks."""
+    if parts.paths(BOXES):
+        extents = extents_of(parts.columns[parts.paths(BOXES)[0]][index])
+        parts.keep(index, (extents[:, 2] > extents[:, 0]) & (extents[:, 3] > extents[:, 1]))
+    elif parts.paths(INSTANCES):
+        masks = parts.columns[parts.paths(INSTANCES)[0]][index]._window(-corner[0], -corner[1], *canvas).pixels
+        shown = np.asarray(TaggedArray(cast(masks, BOOL), ArrayContainer(layout_for(3 + len(masks.batch), "CHW"))))
+        parts.keep(index, shown.any((-2, -1)).reshape(-1, masks.channels).any(0))
 
 
 def stencil_of(

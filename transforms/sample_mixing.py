@@ -25,7 +25,7 @@ from ..pipeline.other_samples import Batch, FromDataset, current_batch
 from ..pipeline.sample import Params, Sample, step_name
 from ..pipeline.steps import run_step
 from .mixing import beta_share, checked_alpha
-from .occlusion import bounds_of, extents_of, hide_under, stencil_of
+from .occlusion import bounds_of, drop_off_canvas, hide_under, stencil_of
 from .per_type import checked_fill, fill_for
 from .sample_parts import INSTANCES, PICTURE, SEMANTIC, Path, SampleParts
 
@@ -135,6 +135,11 @@ class _MixSamples(RandomlyApplied):
     def _taken(self, sample: Sample) -> list[Any]:
         """Tag the sample's images and annotations, and give the images."""
         leaves, name = sample.leaves, step_name(self)
+        if sample.is_named and len(leaves) > 1:
+            raise TypeError(
+                f"{name} cannot mix the masks, boxes or keypoints of a call by names; put it in a T.Compose, which may "
+                "hold albumentations' steps too, and give that a sample marked with pixmill.Mask, Boxes and KeyPoints"
+            )
         if sample.has_user_kernels() or any(role_of(leaf) is FOREIGN and leaf.ndim > 1 for leaf in leaves):
             raise TypeError(f"{name} cannot mix a sample that holds a TVTensor class of your own")
         images = [leaves[place] for place in sample.take(GEOMETRY, self) if role_of(leaves[place]) in PICTURES]
@@ -169,8 +174,8 @@ class Mosaic(_MixSamples):
     """Put the sample and three others around a random point of a canvas of `size`, and join their objects.
 
     Each image is resized to fit half the height and half the width. The point is drawn from `center_range`, as shares
-    of each side. Objects that fall off the canvas are dropped. The others come from `dataset`, or else from the batch
-    in `Collate`, and pass through `pre_transform` first.
+    of each side. An object is dropped if its box, or else its mask, falls off the canvas. The other samples come from
+    `dataset`, or else from the batch in `Collate`, and pass through `pre_transform` first.
 
     >>> boxes = pixmill.Boxes([[10.0, 10, 50, 30]], "XYXY", (40, 60))
     >>> dataset = [(PIL.Image.new("RGB", (60, 40)), {"boxes": boxes, "labels": torch.tensor([7])})] * 5
@@ -213,9 +218,8 @@ class Mosaic(_MixSamples):
             corners.append((top, left))
             self._lay_out(parts, index, (rows, columns), (top, left), self.size)
             is_cut = min(top, left, height - top - rows, width - left - columns) < 0
-            for path in parts.paths(BOXES)[:1] if is_cut and parts.counts[index] else ():
-                extents = extents_of(parts.columns[path][index])
-                parts.keep(index, (extents[:, 2] > extents[:, 0]) & (extents[:, 3] > extents[:, 1]))
+            if is_cut and parts.counts[index]:
+                drop_off_canvas(parts, index, (top, left), self.size)
         results = {path: _instances(parts, path, corners, self.size) for path in parts.paths(INSTANCES)}
         for path in parts.paths(PICTURE, SEMANTIC):
             model, column = parts.model(path), parts.columns[path]

@@ -25,6 +25,7 @@ PICTURE, SEMANTIC, INSTANCES, EXTRA = "picture", "semantic mask", "instance mask
 _LISTED = BOXES, KEYPOINTS, INSTANCES, EXTRA
 _MUST_BE_MARKED = {"boxes": "Boxes", "bboxes": "Boxes", "keypoints": "KeyPoints", "masks": "Mask"}
 _OF_THE_IMAGE, _OF_OBJECTS = ("image", "img", "size", "shape", "scale"), ("label", "area", "iscrowd")
+_NAMES_OBJECTS = "box", "object", "instance"
 """Words in keys. They settle what lengths cannot: an `image_id` of shape (1,) beside one box, for one."""
 
 
@@ -205,8 +206,11 @@ class SampleParts:
 
     def _is_extra(self, path: Path, lengths: list[Any], groups: list[list[Any]]) -> bool:
         key = _key(path)
-        if None in lengths or any(word in key for word in _OF_THE_IMAGE):
+        if None in lengths:
             return False
+        if any(word in key for word in _OF_THE_IMAGE):  # but "box_sizes" is not, nor what follows the objects' number
+            follows = len({length for length in lengths if length}) > 1
+            return lengths in groups and (follows or any(word in key for word in _NAMES_OBJECTS))
         if lengths in groups:
             return True
         parts = [part for part in self.columns[path] if part is not None]

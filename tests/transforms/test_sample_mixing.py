@@ -11,6 +11,7 @@ import torch
 from torchvision import tv_tensors
 
 import pixmill
+from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
 from pixmill.engine.files.image_file import decodings_told_to
@@ -324,6 +325,31 @@ def test_per_image_keeps_an_entry_that_only_looks_like_one_for_each_object():
     sample = changed(gps=torch.tensor([52.0, 13.0]))
     assert len(T.DetectionMixUp([sample])(sample)[1]["gps"]) == 4
     assert len(T.DetectionMixUp([sample], per_image=["gps"])(sample)[1]["gps"]) == 2
+
+
+@pytest.mark.parametrize(("key", "counts"), [("bbox_scales", (2, 2)), ("scale", (1, 3))])
+def test_the_sizes_of_objects_are_not_taken_for_the_images(key, counts):
+    own, other = ((image, target | {key: target["labels"]}) for image, target in map(scene, (0, 1), counts))
+    target = T.DetectionMixUp([other])(own)[1]
+    assert torch.equal(target[key], target["labels"])
+    assert target["orig_size"].tolist() == [30, 40]
+
+
+@pytest.mark.parametrize("center", [0.1, 0.9])
+def test_masks_without_boxes_that_fall_off_the_mosaic_are_dropped(center):
+    dataset = [(image, {key: target[key] for key in ("masks", "labels")}) for image, target in [scene(1, 4)]]
+    image, target = T.Mosaic(88, dataset, center_range=(center, center), interpolation="nearest-exact")(dataset[0])
+    assert 4 <= len(target["labels"]) < 16
+    shown = [image[0][mask.bool()].unique().tolist() for mask in target["masks"]]
+    assert shown == target["labels"][:, None].tolist()
+
+
+def test_targets_by_name_are_refused():
+    data = {"image": np.zeros((8, 8, 3), np.uint8), "mask": np.zeros((8, 8), np.uint8)}
+    pipeline = A.Compose([T.Mosaic(16, [data["image"]])])
+    assert pipeline(image=data["image"])["image"].shape == (16, 16, 3)
+    with pytest.raises(TypeError, match=r"call by names; put it in a T\.Compose"):
+        pipeline(**data)
 
 
 def test_a_dataset_that_runs_the_step_itself_is_refused():
