@@ -333,6 +333,13 @@ def test_gradients_reach_the_arguments_that_v1_differentiates():
     close(actual, expected)
 
 
+@pytest.mark.parametrize("name", ["adjust_brightness", "adjust_saturation", "adjust_hue"])
+def test_a_black_sample_has_torchvisions_gradient(name):
+    x = images(2, 3, 4, 5).index_fill(1, torch.tensor(0), 0)
+    ours, theirs = (getattr(T.functional, name) for T in (v1, torchvision.transforms))
+    close(with_gradient(lambda x: ours(x, 0.2), x), with_gradient(lambda x: theirs(x, 0.2), x))
+
+
 def test_albumentations():
     steps = [
         A.RandomResizedCrop((9, 9)),
