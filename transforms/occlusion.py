@@ -56,7 +56,7 @@ def drop_off_canvas(parts: SampleParts, index: int, corner: tuple[int, int], can
     elif parts.paths(INSTANCES):
         masks = parts.columns[parts.paths(INSTANCES)[0]][index]._window(-corner[0], -corner[1], *canvas).pixels
         shown = np.asarray(TaggedArray(cast(masks, BOOL), ArrayContainer(layout_for(3 + len(masks.batch), "CHW"))))
-        parts.keep(index, shown.any((-2, -1)).reshape(-1, masks.channels).any(0))
+        parts.keep(index, np.count_nonzero(shown, (*range(len(masks.batch)), -2, -1)) > 0)
 
 
 def stencil_of(
