@@ -108,7 +108,7 @@ def _trade_blocks(self: Blocks, chain: Chain, source: View, target: View) -> boo
         joined = View(wide.origin, size, planes, [wide_images, wide_channels, block * wide_rows, wide_rows])
     elif deep.is_channels_last() and wide.is_channels_last():
         line, planes, phases, (row, column, channel) = wide_rows, 1, 1, np.indices((block, block, wide.channels))
-        order = deep_channel(channel, row, column, block, self.channel_step, self.place_step).flatten()
+        order = np.ravel(deep_channel(channel, row, column, block, self.channel_step, self.place_step))
         lines = View(wide.origin, size, planes, [wide_images, 0, block * wide_rows, line])
         joined = View(deep.origin, size, planes, [deep_images, 0, deep_rows, 0])
     else:
