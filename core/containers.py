@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from . import simulation
+from .addresses import address_of
 from .dtypes import BY_NUMPY, BY_TORCH, DType, dtype_of
 from .in_torch import InTorch
 from .interception import aside, is_intercepted, is_wrapper, needs_torch, unmarked
 from .layouts import Layout, layout_for
-from .pixels import Memory, Pixels, address_of
+from .pixels import Memory, Pixels
 from .roles import PLAIN, ROLE_OF_TYPE, from_torchvision
 from .simulation import SIMULATED
 from .tensor_image import Image

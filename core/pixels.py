@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .addresses import Constants as Constants
-from .addresses import address_of as address_of
+from .addresses import Constants
 from .dtypes import DType
 
 

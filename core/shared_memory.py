@@ -25,7 +25,8 @@ import torch.multiprocessing
 import torch.utils.data
 from torch.multiprocessing.reductions import reduce_storage
 
-from .pixels import HUGE_PAGE, address_of, check_fits_memory
+from .addresses import address_of
+from .pixels import HUGE_PAGE, check_fits_memory
 
 if sys.platform == "linux":
     import fcntl

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..core.addresses import address_of
 from ..core.arguments import MAX_SIDE
 from ..core.containers import ArrayContainer, tensor_container
 from ..core.dtypes import BFLOAT16, BY_NUMPY, UINT16, DType, dtype_of
 from ..core.errors import NoTorchForm
 from ..core.interception import check_has_values
 from ..core.layouts import Layout, layout_for
-from ..core.pixels import Memory, Pixels, address_of, check_fits_memory, device_of, lengths_of
+from ..core.pixels import Memory, Pixels, check_fits_memory, device_of, lengths_of
 from ..core.recycling import recycled
 from .border import memory_of
 from .evaluation import compute_into, room_for, uploaded

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..core.pixels import Memory, Pixels, address_of
+from ..core.addresses import address_of
+from ..core.pixels import Memory, Pixels
 from ..core.switches import switched
 from .evaluation import watch
 from .primitives.primitive import Stages

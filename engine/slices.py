@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import torch
 
+from ..core.addresses import Constants
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import tensor_container
 from ..core.in_torch import IN_TORCH, InTorch
-from ..core.pixels import Constants, Pixels, device_of
+from ..core.pixels import Pixels, device_of
 from .evaluation import compute_into, in_memory, room_for
 from .primitives.batches import picked_images
 from .primitives.primitive import Primitive

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..core.addresses import Constants
 from ..core.arguments import MAX_SIDE, is_too_long
 from ..core.arithmetic.borders import CONSTANT
 from ..core.containers import ArrayContainer, Container
 from ..core.dtypes import BOOL, DType
 from ..core.in_torch import IN_TORCH
-from ..core.pixels import Constants, Pixels, device_of
+from ..core.pixels import Pixels, device_of
 from ..core.replacement import container_like, opened_like
 from ..core.symbols import FREE_SIZES, Symbol
 from ..core.warps import Mapping

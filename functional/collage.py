@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.addresses import Constants, address_of
 from ..core.arithmetic.borders import CONSTANT
 from ..core.arithmetic.elementwise import ADD, MULTIPLY, SUBTRACT
 from ..core.arithmetic.values import ROUND
 from ..core.dtypes import INT16, INT32, INT64, UINT8, DType
 from ..core.in_torch import IN_TORCH
-from ..core.pixels import Constants, Memory, Pixels, address_of, device_of
+from ..core.pixels import Memory, Pixels, device_of
 from ..engine.evaluation import in_memory, uploaded
 from ..engine.primitives.elementwise import Elementwise
 from ..engine.primitives.paste import Paste

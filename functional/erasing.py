@@ -7,13 +7,14 @@ import numpy as np
 import torch
 
 from ..core import arguments
+from ..core.addresses import Constants
 from ..core.arguments import integer
 from ..core.containers import open_tensor
 from ..core.dtypes import DType, dtype_of
 from ..core.in_torch import IN_TORCH
 from ..core.interception import aside, needs_torch, unmarked
 from ..core.open_numbers import Held
-from ..core.pixels import Constants, Memory, Pixels
+from ..core.pixels import Memory, Pixels
 from ..core.roles import MASK
 from ..engine.border import adjust_input
 from ..engine.in_place import overwrite

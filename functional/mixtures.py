@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.addresses import Constants
 from ..core.arguments import number
 from ..core.dtypes import FLOAT32, FLOAT64
-from ..core.pixels import Constants, Pixels
+from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.evaluation import in_memory
 from ..engine.primitives.combine import WeightedSum

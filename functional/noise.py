@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..core import arguments
+from ..core.addresses import Constants
 from ..core.arithmetic import noise
 from ..core.dtypes import FLOAT32, UINT8, UINT16
 from ..core.open_numbers import Held, any_open, tracing
 from ..core.packing import table
-from ..core.pixels import Constants, Pixels
+from ..core.pixels import Pixels
 from ..engine.border import adjust_input
 from ..engine.evaluation import in_memory
 from ..engine.primitives.combine import AddNoise

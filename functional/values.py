@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from ..core import arguments
+from ..core.addresses import Constants
 from ..core.containers import ArrayContainer
 from ..core.dtypes import BOOL, BY_TORCH, FLOAT16, FLOAT32, FLOAT64, DType, dtype_of
 from ..core.in_torch import InTorch
 from ..core.interception import aside, needs_torch
-from ..core.pixels import Constants, Pixels
+from ..core.pixels import Pixels
 from ..core.roles import ANNOTATIONS, MASK
 from ..engine.border import Function, adjust_input
 from ..engine.in_place import overwrite

@@ -41,6 +41,20 @@ def _is_ours(step: Any) -> bool:
     return _does_only_our_work(type(step)) and not (len(step._forward_hooks) or len(step._forward_pre_hooks))
 
 
+def _may_be_crops(value: Any) -> bool:
+    """In a graph, `FiveCrop` and `TenCrop` give a plain tuple, of which a step would change only the first tensor."""
+    if type(value) is not tuple or len(value) not in (5, 10):
+        return False
+    return all([is_plain_tensor(item) and item.ndim > 1 and item.shape == value[0].shape for item in value])  # noqa: C419
+
+
+def _refuse_crops(step: Any) -> None:
+    raise TypeError(
+        f"under torch.compile, {type(step).__name__} cannot tell whether a tuple of equal tensors holds the crops of "
+        "FiveCrop or TenCrop; put both steps in one Compose, or stack the crops first"
+    )
+
+
 def call_step(
     forward: Callable[..., Any], step: Any, inputs: Any, generator: Any, layout: str | None, is_followed: bool = False
 ) -> Any:
@@ -48,6 +62,8 @@ def call_step(
 
     If it `is_followed` by another transform, crops and views keep the classes which tell that one to change them all.
     """
+    if len(inputs) == 1 and _may_be_crops(inputs[0]):
+        outside_the_graph(_refuse_crops, (step,), {})
     if generator is None and inputs and is_plain_sample(inputs):
         args = [step, *inputs]
         unknown: list[bool] = []

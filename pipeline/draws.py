@@ -15,11 +15,11 @@ import numpy as np
 import torch
 
 from ..core import arguments
+from ..core.addresses import address_of
 from ..core.arguments import MOST_DRAWN
 from ..core.arithmetic.operations import DRAW_BELOW, DRAW_UNIFORM
 from ..core.interception import aside, is_intercepted, why_no_draw
 from ..core.open_numbers import either, in_python, real, single, tracing
-from ..core.pixels import address_of
 from ..core.switches import switched
 from ..cpu_kernels.generator import STATE_SIZE
 from ..engine.program.running import Program

@@ -13,21 +13,6 @@ from ..pipeline.sample import has_all
 from ..pipeline.sample import has_any
 from ..pipeline.sample import query_chw
 from ..pipeline.sample import query_size
-from . import BoxBlur as _BoxBlur
-from . import CLAHE as _CLAHE
-from . import CopyPaste as _CopyPaste
-from . import DetectionMixUp as _DetectionMixUp
-from . import MedianBlur as _MedianBlur
-from . import Mosaic as _Mosaic
-from . import MotionBlur as _MotionBlur
-from . import Patchify as _Patchify
-from . import RandomGridDistortion as _RandomGridDistortion
-from . import RandomOpticalDistortion as _RandomOpticalDistortion
-from . import RandomRot90 as _RandomRot90
-from . import RandomShiftHSV as _RandomShiftHSV
-from . import RandomTranspose as _RandomTranspose
-from . import ResizeToBudget as _ResizeToBudget
-from . import SelectChannels as _SelectChannels
 from .blocks import DepthToSpace as _DepthToSpace
 from .blocks import SpaceToDepth as _SpaceToDepth
 from .branching import MultiView as _MultiView
@@ -44,7 +29,9 @@ from .colour import RandomGrayscale as _RandomGrayscale
 from .colour import RandomInvert as _RandomInvert
 from .colour import RandomPhotometricDistort as _RandomPhotometricDistort
 from .colour import RandomPosterize as _RandomPosterize
+from .colour import RandomShiftHSV as _RandomShiftHSV
 from .colour import RandomSolarize as _RandomSolarize
+from .colour import SelectChannels as _SelectChannels
 from .containers import Compose as _Compose
 from .containers import Identity
 from .containers import Lambda as _Lambda
@@ -62,7 +49,13 @@ from .coordinates import get_keypoints
 from .degradation import GaussianNoise as _GaussianNoise
 from .degradation import JPEG as _JPEG
 from .degradation import RandomErasing as _RandomErasing
+from .distortions import RandomGridDistortion as _RandomGridDistortion
+from .distortions import RandomOpticalDistortion as _RandomOpticalDistortion
+from .filters import BoxBlur as _BoxBlur
+from .filters import CLAHE as _CLAHE
 from .filters import GaussianBlur as _GaussianBlur
+from .filters import MedianBlur as _MedianBlur
+from .filters import MotionBlur as _MotionBlur
 from .filters import RandomAdjustSharpness as _RandomAdjustSharpness
 from .iou_crop import RandomIoUCrop as _RandomIoUCrop
 from .linear import LinearTransformation as _LinearTransformation
@@ -70,6 +63,8 @@ from .mixing import CutMix as _CutMix
 from .mixing import MixUp as _MixUp
 from .multi_crop import FiveCrop as _FiveCrop
 from .multi_crop import TenCrop as _TenCrop
+from .patches import Patchify as _Patchify
+from .patches import ResizeToBudget as _ResizeToBudget
 from .per_sample import PerSample as _PerSample
 from .policies import AugMix as _AugMix
 from .policies import AutoAugment as _AutoAugment
@@ -82,8 +77,13 @@ from .rescaling import RandomZoomOut as _RandomZoomOut
 from .rescaling import ScaleJitter as _ScaleJitter
 from .resizing import RandomResizedCrop as _RandomResizedCrop
 from .resizing import Resize as _Resize
+from .sample_mixing import CopyPaste as _CopyPaste
+from .sample_mixing import DetectionMixUp as _DetectionMixUp
+from .sample_mixing import Mosaic as _Mosaic
 from .sanitizing import SanitizeBoundingBoxes as _SanitizeBoundingBoxes
 from .sanitizing import SanitizeKeyPoints as _SanitizeKeyPoints
+from .turns import RandomRot90 as _RandomRot90
+from .turns import RandomTranspose as _RandomTranspose
 from .values import ConvertImageDtype as _ConvertImageDtype
 from .values import Normalize as _Normalize
 from .values import ToDtype as _ToDtype

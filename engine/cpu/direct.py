@@ -4,9 +4,10 @@ import functools
 import sys
 from typing import Any
 
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import CONSTANT
 from ...core.open_numbers import larger, settled, smaller
-from ...core.pixels import Constants, Memory
+from ...core.pixels import Memory
 from ...cpu_kernels.direct import mirror_picks
 from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..primitives.blocks import Blocks, lower_blocks_directly

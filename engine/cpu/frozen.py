@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.pixels import address_of
+from ...core.addresses import address_of
 from ...cpu_kernels import kept_jobs, stage
 from ...cpu_kernels.strided import Strides
 from ...cpu_kernels.toolchain.records import Record

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from ...core.pixels import address_of
+from ...core.addresses import address_of
 from ...cpu_kernels import many, stage
 
 SAMPLES_PER_THREAD = 1 << 21

@@ -4,9 +4,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import CONSTANT
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType
-from ...core.pixels import Constants, Memory, Pixels, dense_size
+from ...core.pixels import Memory, Pixels, dense_size
 from ...cpu_kernels import direct, strided, window
 from ...cpu_kernels.scaled_pixels import write_scaled_pixels
 from ...cpu_kernels.target import REGISTER, last_cache_size

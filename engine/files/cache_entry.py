@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL
 
+from ...core.addresses import address_of
 from ...core.pillow import MODES
-from ...core.pixels import Memory, address_of
+from ...core.pixels import Memory
 from ...cpu_kernels.checksums import CHECKSUM_SIZE, ROW_ALIGNMENT, sign
 from .cache_folder import SUFFIX, CacheFolder, checked, with_check
 

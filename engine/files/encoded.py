@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import address_of
 from ...core.pillow import MODES, PillowContainer, open_pillow
-from ...core.pixels import Memory, Pixels, address_of
+from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import stage
 from ..cpu.threads import run_rows
 from ..cpu.transfers import lower_read, moves, strides_of

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import PIL.features
 
+from ...core.addresses import address_of
 from ...core.dtypes import UINT8
-from ...core.pixels import Memory, address_of
+from ...core.pixels import Memory
 from ...cpu_kernels.jpeg import colour, scan, tables
 from ...cpu_kernels.jpeg.records import BLOCK, SLACK, Component, Scan
 from ...cpu_kernels.jpeg.steps import LANE_COUNT, STATE_SIZE

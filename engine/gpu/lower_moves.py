@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.blocks import deep_channel
 from ...core.arithmetic.borders import CONSTANT, EDGE
 from ...core.geometry import window_span
 from ...core.open_numbers import larger, smaller
-from ...core.pixels import Constants
 from ...cuda_kernels import pointwise, steps
 from ...cuda_kernels.blocks import CHUNK, Trade, trade_blocks
 from ...cuda_kernels.toolchain.language import THREADS

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.addresses import Constants, address_of
 from ...core.arithmetic.borders import border_index
 from ...core.open_numbers import tracing
-from ...core.pixels import Constants, address_of
 
 ADDRESS, CAPACITY, SIZE = range(3)
 """The words of a `Buffer`."""

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.open_numbers import Open, either, larger, smaller
-from ...core.pixels import Constants, Memory
+from ...core.pixels import Memory
 from .parameters import Buffer, Deferred, HostBytes, deferred
 
 IMAGES, CHANNELS, ROWS, COLUMNS = range(4)

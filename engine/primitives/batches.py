@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import Constants
 from ...core.in_torch import InTorch
-from ...core.pixels import Constants, Memory
+from ...core.pixels import Memory
 
 
 def _view(memory: Memory) -> Memory:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.blocks import deep_channel
 from ...core.arithmetic.borders import CONSTANT
-from ...core.pixels import Constants, Memory, Pixels
+from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import block_groups, blocks
 from ...cpu_kernels.target import REGISTER
 from ...cpu_kernels.toolchain.instructions import WINDOW

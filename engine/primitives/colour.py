@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.colour import (
     BRIGHTEN,
     CONTRAST,
@@ -24,7 +25,7 @@ from ...core.arithmetic.colour import (
 from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ...core.open_numbers import cached_when_plain
 from ...core.packing import table
-from ...core.pixels import Constants, Pixels, check_fits_memory
+from ...core.pixels import Pixels, check_fits_memory
 from ...cpu_kernels import colour, moments, statistics, tone, window
 from ...cpu_kernels.strided import Strides
 from ...cpu_kernels.target import LANES, REGISTER

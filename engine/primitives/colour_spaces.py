@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import Constants
 from ...core.arithmetic.colour_spaces import FROM_LAB, LINEAR_STEPS, LINEAR_WHITE, ROOT_COUNT, TO_LAB
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from ...cpu_kernels.colour_spaces import convert_ycrcb, from_lab, to_lab
 from ...cpu_kernels.lookups import laid_out
 from .primitive import Primitive, lowers_pointwise

@@ -1,6 +1,7 @@
 """The primitives with a second input, which is in memory and may be broadcast by strides of zero."""
 
-from ...core.pixels import Constants, Memory, Pixels
+from ...core.addresses import Constants
+from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import combine
 from ..cpu.transfers import lower_read
 from .primitive import Primitive, Region, Stages, lowers

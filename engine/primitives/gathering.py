@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...core.pixels import Constants, Pixels
+from ...core.addresses import Constants
+from ...core.pixels import Pixels
 from ...cpu_kernels.gather import pick_samples, weigh_samples
 from .primitive import Primitive, Region, Stages, lowers
 

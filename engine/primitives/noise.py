@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from ...core.addresses import Constants
 from ...core.arithmetic.moments import LIGHTNESS, STANDARDISE
 from ...core.arithmetic.noise import SENSOR
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from ...cpu_kernels import noise
 from ...cpu_kernels.target import REGISTER
 from .colour import Fit, lower_fit

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arguments import MAX_SIDE, is_too_long
 from ...core.arithmetic import filters
 from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PILLOW, RADIUS, UNCLIPPED
@@ -17,7 +18,7 @@ from ...core.geometry import resized_span
 from ...core.interpolation import CV_AREA, CV_CUBIC, CV_LANCZOS, CV_LINEAR, CV_NEAREST, OPENCV_FILTERS
 from ...core.open_numbers import single
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
-from ...core.pixels import Constants, Pixels, check_fits_memory
+from ...core.pixels import Pixels, check_fits_memory
 from ...core.roles import MASK
 from ...cpu_kernels import alpha, window
 from ...cpu_kernels.resample_bytes import resample_bytes

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import EDGE, REFLECT
 from ...core.arithmetic.values import ROUND
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, UINT16, DType, real_dtype
 from ...core.open_numbers import cached_when_plain, exp, larger, settled, smaller
 from ...core.packing import table
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from ...core.symbols import Symbol
 from ...cpu_kernels.blur import blur
 from ...cpu_kernels.convolve import convolve

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.values import NONZERO, TRUNCATE
 from ...core.dtypes import BFLOAT16, BOOL, FLOAT32, DType
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from ...cpu_kernels import casts
 from .primitive import Primitive, lowers_pointwise
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import Constants, address_of
 from ...core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC, WRAP
 from ...core.arithmetic.values import ROUND, premultiplied
 from ...core.arithmetic.warps import AFFINE, DISPLACED, LENS, PERSPECTIVE
@@ -17,7 +18,7 @@ from ...core.interception import aside
 from ...core.interpolation import CV_CUBIC, CV_LINEAR, CV_NEAREST
 from ...core.open_numbers import clamped, larger, settled
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
-from ...core.pixels import Constants, Pixels, address_of, check_fits_memory, device_of
+from ...core.pixels import Pixels, check_fits_memory, device_of
 from ...core.roles import MASK
 from ...core.warps import Affine, Displacement, Grid, Lens, Mapping, Perspective
 from ...cpu_kernels import strided, warp

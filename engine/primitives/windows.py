@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import CONSTANT
 from ...core.geometry import window_span
 from ...core.open_numbers import any_open, cached_when_plain
 from ...core.packing import table
-from ...core.pixels import Constants, Memory, Pixels
+from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import window
 from ..cpu.transfers import moves, zeros
 from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise

@@ -10,12 +10,13 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
+from ...core.addresses import Constants
 from ...core.containers import Container
 from ...core.dtypes import DType
 from ...core.layouts import Layout
 from ...core.open_numbers import Held, NotTraceable, Open
 from ...core.packing import OpenBytes, OpenTable
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from ..tagged import TaggedArray
 from .stand_ins import OpenAddress
 

@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import address_of
 from ...core.open_numbers import Open, either, tracing
 from ...core.packing import OpenBytes, joined
-from ...core.pixels import Memory, address_of
+from ...core.pixels import Memory
 from ..gpu import handover, queue
 from ..gpu.parameters import ADDRESS, CAPACITY, SIZE, TABLE_ALIGNMENT, Deferred, HostBytes, size_of
 from ..gpu.passes import PASSES, SCRATCH_SIZE, WORKSPACE_WORDS, Workspace

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from ...core.addresses import Constants, address_of
 from ...core.containers import Container
 from ...core.mask_container import MaskContainer
 from ...core.open_numbers import Held
-from ...core.pixels import Constants, Memory, address_of, dense_size, device_of
+from ...core.pixels import Memory, dense_size, device_of
 from ...core.tensor_image import image_class
 from ..destinations import Destination, form_number
 from ..evaluation import watch

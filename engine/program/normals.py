@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import address_of
 from ...core.interception import is_intercepted
-from ...core.pixels import address_of, check_fits_memory
+from ...core.pixels import check_fits_memory
 from ...cpu_kernels.generator import STATE_SIZE, WORDS
 from ...cpu_kernels.normals import SLACK, Normals, make_normals
 from .running import drawing_turn

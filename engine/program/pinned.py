@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.pixels import Memory, address_of
+from ...core.addresses import address_of
+from ...core.pixels import Memory
 from ...cpu_kernels import stage
 from ..border import tag
 from ..cpu.threads import SAMPLES_PER_THREAD

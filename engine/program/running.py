@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.addresses import address_of
 from ...core.arithmetic.operations import INSTRUCTION_SIZE
 from ...core.open_numbers import NotTraceable, tracing
-from ...core.pixels import address_of
 from ...core.switches import switched
 from ...cpu_kernels.generator import Generator
 from ...cpu_kernels.interpreter import CALLS_OUT, FINISHED, NEEDS_GENERATOR, NEEDS_HELP, UNTRACED, Machine, interpret

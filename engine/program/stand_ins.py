@@ -5,8 +5,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
+from ...core.addresses import Constants
 from ...core.open_numbers import Function, Held, tracing
-from ...core.pixels import Constants, Memory, Pixels, device_of
+from ...core.pixels import Memory, Pixels, device_of
 from ..primitives.primitive import Primitive
 from ..tagged import TaggedArray
 

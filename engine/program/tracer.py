@@ -9,10 +9,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic import operations as op
 from ...core.open_numbers import NotTraceable, Open, real, tracing, value_of
 from ...core.packing import OpenBytes
-from ...core.pixels import Constants
 from ...core.switches import switched
 from .code import Block, Code, Site
 from .forms import Form, put_together

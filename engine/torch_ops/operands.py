@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...core.addresses import Constants
 from ...core.containers import tensor_container
 from ...core.dtypes import BFLOAT16, BY_TORCH, real_dtype
 from ...core.in_torch import IN_TORCH, InTorch
 from ...core.interception import aside, is_intercepted
-from ...core.pixels import Constants, Pixels, device_of
+from ...core.pixels import Pixels, device_of
 from ..evaluation import deliver
 from ..primitives.windows import copied
 from .running import as_images, computed

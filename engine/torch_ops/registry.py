@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from torch import Tensor
 
+from ...core.addresses import Constants
 from ...core.errors import NoTorchForm
-from ...core.pixels import Constants, Pixels
+from ...core.pixels import Pixels
 from . import forms
 
 Function = TypeVar("Function", bound=Callable[..., Tensor])

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 
 from ... import transforms as T
+from ...core.addresses import Constants
 from ...core.errors import InvalidArgument
-from ...core.pixels import Constants, Memory, Pixels, lengths_of
+from ...core.pixels import Memory, Pixels, lengths_of
 from ...core.symbols import FREE, NEEDS_A_NUMBER, NotExportable, Symbol, chosen, explore
 from ...core.views import Crops
 from ...engine.arrays import View

@@ -4,11 +4,11 @@ import copy
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC
 from ...core.arithmetic.warps import PERSPECTIVE
 from ...core.containers import open_array
 from ...core.dtypes import FLOAT32, INT32, UINT8
-from ...core.pixels import Constants
 from ...core.symbols import NotExportable
 from ...core.warps import Displacement, Lens, source_places
 from ...engine.evaluation import in_memory

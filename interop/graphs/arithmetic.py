@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from ...core.addresses import Constants
 from ...core.arithmetic.elementwise import ADD, AT_LEAST, AT_MOST, DISTANCE, DIVIDE, MULTIPLY, SUBTRACT
 from ...core.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType
-from ...core.pixels import Constants, Pixels, device_of
+from ...core.pixels import Pixels, device_of
 from ...engine.arrays import CHANNELS, Array, Constant, Lazy, check_room
 from ...engine.primitives.elementwise import Elementwise
 from ...engine.primitives.values import LEVELS_TO_UNIT, Cast, Scale, cast, normalized

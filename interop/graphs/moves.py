@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from ... import functional as F
+from ...core.addresses import Constants
 from ...core.arithmetic.borders import BORDERS
 from ...core.containers import tensor_container
 from ...core.dtypes import DType
-from ...core.pixels import Constants
 from ...engine.arrays import CHANNELS, COLUMNS, ROWS, Array, Constant, Joined, Lazy, check_room, dense, numpy_dtype
 from ...engine.evaluation import note_reading
 from ...engine.primitives.gathering import Gather

@@ -13,11 +13,12 @@ from numpy import ndarray
 from torch import Tensor, strided
 from torch.autograd import forward_ad
 
+from ...core.addresses import address_of
 from ...core.containers import empty_tensor, tensor_container
 from ...core.dtypes import BY_NUMPY, BY_TORCH, UINT8
 from ...core.errors import InvalidArgument
 from ...core.interception import has_derivative
-from ...core.pixels import HUGE_PAGE, Memory, address_of, check_fits_memory, with_huge_pages
+from ...core.pixels import HUGE_PAGE, Memory, check_fits_memory, with_huge_pages
 from ...core.simulation import SIMULATED
 from ...core.spec import Spec
 from ...engine.gpu import handover

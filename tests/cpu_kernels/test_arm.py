@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from pixmill import functional as F
-from pixmill.core.pixels import Constants
+from pixmill.core.addresses import Constants
 from pixmill.cpu_kernels import stage, taps
 from pixmill.cpu_kernels.toolchain import compiler, instructions
 from pixmill.engine.border import tag

@@ -23,9 +23,9 @@ import pixmill
 from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
+from pixmill.core.addresses import Constants
 from pixmill.core.arithmetic.elementwise import DIVIDE, SUBTRACT
 from pixmill.core.arithmetic.histograms import BY_SHARE
-from pixmill.core.pixels import Constants
 from pixmill.cpu_kernels import stage, target
 from pixmill.engine.primitives.elementwise import Elementwise
 from pixmill.engine.primitives.gathering import Gather

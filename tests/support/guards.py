@@ -11,8 +11,8 @@ import PIL.Image
 import torch
 
 from pixmill.core import containers
+from pixmill.core.addresses import Constants
 from pixmill.core.pillow import MODES
-from pixmill.core.pixels import Constants
 from pixmill.cpu_kernels import stage
 from pixmill.engine.primitives import blocks
 

@@ -6,8 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ....core.addresses import Constants
 from ....core.arithmetic.borders import CONSTANT, EDGE, REFLECT, SYMMETRIC, WRAP
-from ....core.pixels import Constants, Pixels
+from ....core.pixels import Pixels
 from ...primitives.blocks import Blocks
 from ...primitives.paste import Paste
 from ...primitives.warping import Transpose

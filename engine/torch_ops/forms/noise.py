@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ....core.addresses import Constants
 from ....core.arithmetic import noise
 from ....core.containers import open_array
-from ....core.pixels import Constants, Pixels
+from ....core.pixels import Pixels
 from ...primitives.noise import Cover, Noise
 from ..operands import as_floats, first_channels, operand, samples, with_others_kept
 from ..registry import chosen, has_no_derivative, in_torch

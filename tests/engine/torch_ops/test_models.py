@@ -237,6 +237,12 @@ def test_a_compiled_step_after_crops_changes_them_all(last):
     close(compiled(steps, fullgraph=False)(images()), steps(images()))
 
 
+def test_a_compiled_step_refuses_crops_that_have_lost_their_class():
+    steps = torch.nn.Sequential(T.FiveCrop(4), T.Normalize(MEAN, STD))
+    with pytest.raises(TypeError, match="put both steps in one Compose"):
+        compiled(steps, fullgraph=False, backend="eager")(images())
+
+
 def test_random_steps_under_compile_draw_as_torchvisions():
     def steps(T):
         return T.Compose([T.RandomResizedCrop(8), T.RandomHorizontalFlip(), T.ColorJitter(0.3, 0.3)])

@@ -17,10 +17,10 @@ import pixmill
 from pixmill import albumentations as A
 from pixmill import functional as F
 from pixmill import transforms as T
+from pixmill.core.addresses import Constants
 from pixmill.core.arithmetic import elementwise
 from pixmill.core.arithmetic.histograms import BY_LOWER_AND_EQUAL, BY_SHARE
 from pixmill.core.dtypes import ALL
-from pixmill.core.pixels import Constants
 from pixmill.core.simulation import SIMULATED
 from pixmill.engine.evaluation import in_memory
 from pixmill.engine.gpu import passes, schedule
