@@ -30,7 +30,8 @@ def compare(
     ]
     print_header(
         "Microseconds an image",
-        "Whole Python call, images already decoded. albumentations and OpenCV resize without antialiasing: less work.",
+        "Whole Python call, images already decoded. albumentations and OpenCV resize without antialiasing: less work. "
+        "The best peer is the fastest column of torchvision and albumentations.",
         ["work", *map(", ".join, columns)],
     )
     verdicts = []

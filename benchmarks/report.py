@@ -36,8 +36,7 @@ def print_verdicts(verdicts: Sequence[Verdict]) -> None:
     words = {True: "met", False: "**missed**", None: "not measured"}
     print_header(
         "Targets",
-        f"{sum(bool(verdict.met) for verdict in verdicts)} of {len(verdicts)} met. "
-        "The best peer is the fastest column of torchvision and albumentations.",
+        f"{sum(bool(verdict.met) for verdict in verdicts)} of {len(verdicts)} met.",
         ["work", "target", "measured", "verdict"],
     )
     for work, target, measured, met in verdicts:

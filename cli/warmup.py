@@ -12,7 +12,7 @@ from PIL import Image
 from .. import albumentations as A
 from .. import functional as F
 from .. import transforms as T
-from ..core.annotations import Mask
+from ..core.annotations import Boxes, Mask
 from ..cpu_kernels.checksums import sign_rows
 from ..cpu_kernels.target import INSTRUCTION_SET
 from ..cpu_kernels.toolchain.cache import chosen_folder
@@ -44,7 +44,7 @@ def _colour() -> Iterator[Callable[[Any], Any]]:
     yield from (T.RandomSolarize(0.5, 1), lambda image: F.adjust_gamma(image, 2.2), T.RandomAdjustSharpness(2, 1))
     yield from (T.GaussianBlur(5), T.GaussianNoise(), T.RandomErasing(1), T.RandomErasing(1, value="random"))
     yield from (T.RandomShiftHSV(9, p=1), A.ColorJitter(p=1), A.ToGray(method="max", p=1), A.CoarseDropout(p=1))
-    yield from (A.GaussNoise(p=1), A.ISONoise(p=1), A.Normalize(normalization="image"))
+    yield from (A.GaussNoise(p=1), A.ISONoise(p=1), A.Normalize(), A.Normalize(normalization="image"))
     yield from (T.MedianBlur(3), T.MotionBlur(3), T.CLAHE())
     yield from (T.AugMix(), T.Compose([T.SpaceToDepth(2), T.DepthToSpace(2)]))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2)
@@ -64,6 +64,8 @@ def _cases() -> Iterator[Case]:
             yield from ((step, image) for step in (*_geometry(), *_colour()))
             batch = image.expand(2, -1, -1, -1), torch.arange(2)
             yield from ((step, batch) for step in (T.MixUp(num_classes=2), T.CutMix(num_classes=2)))
+            sample = image, Boxes([[0, 0, 9, 9]], "XYXY", (SIDE, SIDE))
+            yield from ((step([sample]), sample) for step in (T.CopyPaste, T.DetectionMixUp))
     for dtype in MASK_DTYPES:
         mask = Mask(torch.from_numpy(pixels[..., 0]).to(dtype))
         yield from ((step, mask) for step in _geometry())

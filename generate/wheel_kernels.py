@@ -47,6 +47,7 @@ def usual_kernels():
     yield combine.paste, ("uint32", LANES)
     yield from ((kernel, ("uint8",)) for kernel in (transpose.transpose, window.pick_channels))
     yield from ((kernel, ("uint8", "int32")) for kernel in (warp.warp_bytes, warp_in_place.warp_in_place))
+    yield warp.warp_nearest, ("uint8", "uint8")
     yield warp_positions.locate, ("float32", "float32")
     yield tone.tone_levels, ("float32", LANES, 1)
     if not LOOKS_UP_QUICKLY:
@@ -55,7 +56,7 @@ def usual_kernels():
     for kernel in statistics.measure_mean, statistics.measure_range:
         yield kernel, ("uint8", "float32", 2 * LANES, REGISTER)
     yield sharpen.sharpen, ("uint8", "int16", "float32", 1)
-    yield blur.blur, ("uint8", "uint16", 2, 2 * REGISTER)
+    yield blur.blur, ("uint8", REGISTER, "uint16", 2, 2 * REGISTER)
 
 
 def main():

@@ -19,6 +19,7 @@ from pixmill.engine.gpu.schedule import schedule
 from pixmill.engine.primitives.primitive import LOWERINGS, Primitive
 from pixmill.engine.program.stand_ins import Outside
 from pixmill.engine.tagged import TaggedArray
+from pixmill.engine.torch_ops.forms.resizing import ResizedCrop
 from pixmill.pipeline.sample import Sample
 from pixmill.pipeline.segments import run_pipeline
 
@@ -48,7 +49,7 @@ def test_every_primitive_has_both_back_ends():
         importlib.import_module(module.name)
     # A file is decoded on the host, before either back end reads it. `Outside` only stands for other pixels.
     primitives = {kind for kind in Primitive.__subclasses__() if "pixmill.engine." in kind.__module__}
-    primitives -= {Encoded, Outside}
+    primitives -= {Encoded, Outside, ResizedCrop}  # the last is made by the torch back end, for itself
     assert len(primitives) > 20
     assert primitives - set(LOWERINGS) == set()
     assert primitives - set(GPU_LOWERINGS) == set()

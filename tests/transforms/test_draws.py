@@ -26,7 +26,7 @@ def parameters_of(function):
     return [
         (name, getattr(each.default, "value", each.default))
         for name, each in inspect.signature(function).parameters.items()
-        if name not in ("layout", "device")
+        if name not in ("layout", "device", "keypoint_pairs")
     ]
 
 
