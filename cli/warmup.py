@@ -44,7 +44,7 @@ def _colour() -> Iterator[Callable[[Any], Any]]:
     yield from (T.RandomSolarize(0.5, 1), lambda image: F.adjust_gamma(image, 2.2), T.RandomAdjustSharpness(2, 1))
     yield from (T.GaussianBlur(5), T.GaussianNoise(), T.RandomErasing(1), T.RandomErasing(1, value="random"))
     yield from (T.RandomShiftHSV(9, p=1), A.ColorJitter(p=1), A.ToGray(method="max", p=1), A.CoarseDropout(p=1))
-    yield from (A.GaussNoise(p=1), A.ISONoise(p=1), A.Normalize(), A.Normalize(normalization="image"))
+    yield from (A.GaussNoise(p=1), A.ISONoise(p=1), A.Normalize(normalization="image"))
     yield from (T.MedianBlur(3), T.MotionBlur(3), T.CLAHE())
     yield from (T.AugMix(), T.Compose([T.SpaceToDepth(2), T.DepthToSpace(2)]))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2)
@@ -70,6 +70,8 @@ def _cases() -> Iterator[Case]:
         mask = Mask(torch.from_numpy(pixels[..., 0]).to(dtype))
         yield from ((step, mask) for step in _geometry())
         yield T.ToDtype({Mask: torch.int64}), mask
+    yield T.ToDtype({Mask: torch.uint8}), Mask(pixels[..., 0] > 0)
+    yield A.Normalize(), pixels
     yield T.Resize(SIDE // 3), Image.fromarray(pixels).convert("RGBA")
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG")
     collate = Collate(T.Compose([T.RandomResizedCrop(SIDE // 3), T.ToTensor()]))
