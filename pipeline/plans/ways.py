@@ -114,7 +114,7 @@ class Live(Way):
         pinned = self.pinned
         if torch.get_default_dtype() is not pinned.default_dtype:  # draws differ, so it is another program
             return self.call.results((x,))
-        other = pinned.run(x, start, place, draws.state.generator or torch.default_generator)
+        other = pinned.run(x, start, out, place, draws.state.generator or torch.default_generator)
         return None if other is None else Results([other], None, are_images=False)
 
     def run(self, inputs: Sequence[Any], outs: Sequence[Any] | None, addresses: Sequence[int]) -> Sequence[Any]:

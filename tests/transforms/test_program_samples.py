@@ -117,3 +117,27 @@ def test_results_in_room_that_was_got_ahead_are_new_and_keep_their_marks():
     for expected, (image, array_mask, pil_mask) in results:
         assert (type(array_mask.data), type(pil_mask.data)) == (np.ndarray, PIL.Image.Image)
         assert image[..., 1].tolist() == array_mask.data.tolist() == np.asarray(pil_mask).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [T.RandomHorizontalFlip()],
+        [T.RandomRot90()],
+        [T.RandomCrop(3, 1), T.ToTensor(), T.RandomErasing()],
+        [T.RandomInvert(), T.ToPILImage()],
+    ],
+    ids=["sometimes the input", "two sizes", "a tensor", "a PIL image"],
+)
+def test_runs_of_arrays_that_differ_only_in_their_address(steps):
+    """Such a run pins the program, and any other array must end that."""
+    pipeline, rng = T.Compose(steps), np.random.default_rng(0)
+    views = [lambda x: x[:5], lambda x: x[::2], lambda x: x[:5, ::-1], lambda x: x[:4], lambda x: x[:5, :, 0]]
+    arrays = [view(rng.integers(0, 256, (10, 7, 3), np.uint8)) for view in views for _ in range(12)]
+    torch.manual_seed(0)
+    results = list(map(pipeline, arrays))
+    torch.manual_seed(0)
+    for array, result in zip(arrays, results, strict=True):
+        expected = pipeline.record(array)[0]  # which is eager
+        assert type(result) is type(expected)
+        assert np.array_equal(result, expected)
