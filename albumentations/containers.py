@@ -87,6 +87,9 @@ class BaseCompose(Step):
     def _inner_steps(self) -> Sequence[Any]:
         return [step._nested() if isinstance(step, BaseCompose) else step for step in self.transforms]
 
+    def _unwrapped_steps(self) -> Sequence[Any]:
+        return [step for step in self.transforms if isinstance(step, BaseCompose) and step._nested() is not step]
+
     def _rules(self) -> Rules:
         """What it lacks, it takes from a `Compose` within it."""
         rules = self._own_rules()

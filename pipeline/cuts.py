@@ -107,7 +107,7 @@ def _frozen(value: Any) -> Any:
 def _built_in_steps(step: Any) -> Iterator[Any]:
     if isinstance(step, Runnable) and adds_only(type(step)):
         yield step
-        for inner in step._inner_steps():
+        for inner in (*step._inner_steps(), *step._unwrapped_steps()):
             yield from _built_in_steps(inner)
 
 
@@ -122,7 +122,7 @@ class Snapshot:
     """The attributes of a pipeline's steps and of their classes, as they were when its programs were begun."""
 
     def __init__(self, pipeline: Any) -> None:
-        steps = list(_built_in_steps(pipeline))
+        steps = list({id(step): step for step in _built_in_steps(pipeline)}.values())
         for step in steps:  # so that a later call of one by itself adds no attribute
             vars(step).setdefault("_segments", None)
         self._steps, self._kinds = steps, list(map(type, steps))

@@ -34,6 +34,10 @@ class Runnable:
         """As `_in_python`, for a sample that has or has not masks, boxes or keypoints."""
         return self._in_python
 
+    def _unwrapped_steps(self) -> Sequence[Any]:
+        """Those that it holds, but whose parts run in their place. A change to one still counts."""
+        return ()
+
     def _inner_steps(self) -> Sequence[Any]:
         """Those that it may run on the sample."""
         return ()

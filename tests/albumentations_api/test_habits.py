@@ -96,3 +96,13 @@ def test_classes_are_in_the_modules_that_define_them_in_albumentations():
     assert A.augmentations.geometric.resize.Resize is A.Resize
     with pytest.raises(AttributeError, match=r"pixmill\.load"):
         A.load("pipeline.json")
+
+
+def test_a_hook_that_is_put_on_an_inner_compose_later_is_called():
+    inner, calls, image = A.Compose([A.HorizontalFlip(p=1)]), [], np.zeros((4, 6, 3), np.uint8)
+    pipeline = A.Compose([inner, A.VerticalFlip(p=1)])
+    for _ in range(8):
+        pipeline(image=image)
+    inner.register_forward_hook(lambda *_: calls.append(1))
+    pipeline(image=image)
+    assert calls == [1]
