@@ -9,6 +9,7 @@ from support import run_python
 from support.gpu.cases import CASES, Comparison
 
 
+@pytest.mark.long  # the emulator runs the same cases
 def test_every_kernel_and_primitive_in_the_simulator():
     run_python("from support.gpu.without_gpu import simulate; simulate()", NUMBA_ENABLE_CUDASIM=1)
 
