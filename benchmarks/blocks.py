@@ -48,16 +48,23 @@ def _row(kind: Any, block: int, mode: str, layout: str) -> list[str]:
     given = np.random.default_rng(0).integers(0, 256, [sizes[letter] for letter in layout], np.uint8)
     planned = pixmill.plan(kind(block, mode), pixmill.Spec(given.shape, np.uint8, layout))
     out = np.empty(planned.output_spec.shape, np.uint8)
-    calls = {"pixmill": partial(planned.submit, out=out), "copy": partial(np.copyto, out.reshape(given.shape))}
-    note = ""
+    ours = partial(planned.submit, out=out)
+
+    def beside(peer: Callable[[Any], Any]) -> list[float]:
+        """Each peer has a race of its own: onnxruntime empties the caches, which would cost only whoever runs next."""
+        calls = dict(enumerate(Contestant(call, [given] * CALLS) for call in (ours, peer)))
+        return list(seconds_per_image(calls, PASSES).values())
+
+    (seconds, copying), speedup, note = beside(partial(np.copyto, out.reshape(given.shape))), 0.0, ""
     if layout == "NCHW" and (kind is T.DepthToSpace or mode == "DCR"):  # all that onnxruntime has
         attributes = f', mode="{mode}"' if kind is T.DepthToSpace else ""
-        calls["onnxruntime"], note = _onnxruntime(f"{kind.__name__}<blocksize={block}{attributes}>", given)
-    seconds = seconds_per_image({name: Contestant(call, [given] * CALLS) for name, call in calls.items()}, PASSES)
-    copies, speedup = seconds["pixmill"] / seconds["copy"], seconds.get("onnxruntime", 0) / seconds["pixmill"]
+        session, note = _onnxruntime(f"{kind.__name__}<blocksize={block}{attributes}>", given)
+        own, theirs = beside(session)
+        speedup = theirs / own
+    copies = seconds / copying
     return [
         f"{kind.__name__}({block}, {mode}), {layout}",
-        f"{seconds['pixmill'] * 1e6:.0f}",
+        f"{seconds * 1e6:.0f}",
         f"{copies:.2f}x {'met' if copies <= MOST_COPIES else 'MISSED'}",
         f"{speedup:.1f}x {'met' if speedup >= LEAST_SPEEDUP else 'MISSED'}{note}" if speedup else "",
     ]

@@ -26,15 +26,9 @@ UINT8, FLOAT32 = "uint8", "float32"
 TENSORS = CHW, CHANNELS_LAST
 _MAKES_NO_IMAGE = re.compile("^(get_|is_|register_|InterpolationMode|uniform_temporal)|_(mask|bounding_box|keypoints)")
 _NOT_IN_TORCHVISION = (
-    *("box_blur", "clahe", "median_blur", "motion_blur"),
-    "depth_to_space",
-    "patchify",
-    "resize_to_budget",
-    "select_channels",
-    "shift_hsv",
-    "slice",
-    "space_to_depth",
-    "tile",
+    *("box_blur", "clahe", "median_blur", "motion_blur", "select_channels", "shift_hsv"),
+    *("grid_distortion", "optical_distortion", "resize_to_budget", "rot90", "transpose"),
+    *("depth_to_space", "patchify", "slice", "space_to_depth", "tile"),
 )
 
 
@@ -79,8 +73,6 @@ def calls_at(width: int, height: int) -> dict[str, Call]:
         "invert": Call(),
         "jpeg": Call({"quality": 75}, (UINT8,)),
         "normalize": Call({"mean": MEAN, "std": STD}, (FLOAT32,)),
-        "grid_distortion": Call({"x_steps": [1.2, 0.8, 1.0], "y_steps": [0.9, 1.3, 0.8]}),
-        "optical_distortion": Call({"k": 0.2}),
         "pad": Call({"padding": [16]}),
         "permute_channels": Call({"permutation": [2, 0, 1]}),
         "perspective": Call({"startpoints": corners, "endpoints": moved}),
@@ -98,8 +90,6 @@ def calls_at(width: int, height: int) -> dict[str, Call]:
         "to_pil_image": Call(containers=(NUMPY, *TENSORS)),
         "to_tensor": Call(containers=(PIL, NUMPY)),
         "vertical_flip": Call(),
-        "rot90": Call(),
-        "transpose": Call(),
     }
 
 

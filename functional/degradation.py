@@ -29,6 +29,8 @@ from ..engine.torch_ops.learned import is_learned, number_or_learned
 from ..engine.torch_ops.operands import into_torch
 from .modes import has_alpha
 
+_LEAST_FOR_OUR_DECODER = 1 << 15
+"""Pixels. On fewer, reading the tables in Python takes longer than all of Pillow's decoding."""
 _JPEG_MAX_SIDE = 65500
 _JPEG_MODES = {1: "L", 3: "RGB"}
 
@@ -79,7 +81,11 @@ def checked_quality(quality: Any) -> int:
 def _through_jpeg(image: PIL.Image.Image, quality: int) -> Pixels:
     file, mode = io.BytesIO(), image.mode
     image.save(file, "JPEG", quality=quality)
-    if mode != "CMYK" and (pixels := decoded_jpeg(file.getvalue())):
+    if (
+        mode != "CMYK"
+        and image.width * image.height >= _LEAST_FOR_OUR_DECODER
+        and (pixels := decoded_jpeg(file.getvalue()))
+    ):
         return pixels
     # Straight to Pillow's decoder: what `open` would parse is known. JPEG holds CMYK inverted.
     stored = "CMYK;I" if mode == "CMYK" else mode
