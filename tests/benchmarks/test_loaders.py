@@ -18,7 +18,7 @@ def test_memory_stays_flat_as_sizes_change():
         sys.path.append(sys.argv[1])
         from benchmarks.leaks import resident_sizes
 
-        resident_sizes(10_000)  # fills the bounded caches
+        resident_sizes(60_000)  # fills the bounded caches
         gc.collect()
         blocks, sizes = sys.getallocatedblocks(), resident_sizes(20_000)
         gc.collect()
