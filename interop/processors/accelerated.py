@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import itertools
 import types
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
@@ -13,10 +14,14 @@ from torch._C import _is_torch_function_mode_enabled
 
 from ...core.interception import is_intercepted
 from ..loaders.copies import copy_with, rebound
-from .checking import BAD_INPUT, Checked, Findings
+from .checking import BAD_INPUT, Checked
 from .classes import Unsupported, code_of, family_of, is_image_processor
 
 _MOST_CONVERSIONS = 64
+_CHECKED_AT_ONCE = 8
+"""Sets of options. A size or a frame rate may be new in each call, so later sets are checked only if they recur."""
+_CALLS_TO_WAIT = 8
+"""The original takes about as long for these as for a check."""
 _PLAIN = frozenset({type(None), bool, int, float, str})
 
 
@@ -26,24 +31,18 @@ def _is_record(value: Any) -> bool:
 
 
 def _frozen(value: Any) -> Any:
-    """What has a hash, and equals another such value only for equal contents."""
+    """What has a hash, and equals another such value only for equal contents. A factor of 1 is not one of 1.0."""
     kind = type(value)
     if isinstance(value, dict):
-        plain = _PLAIN.issuperset(map(type, value.values()))
-        return tuple(value.items() if plain else zip(value, map(_frozen, value.values()), strict=True))
+        kinds = tuple(map(type, value.values()))
+        return *value, *kinds, *(value.values() if _PLAIN.issuperset(kinds) else map(_frozen, value.values()))
     if isinstance(value, (list, tuple)):
-        return kind, *map(_frozen, value)
+        return kind, *map(type, value), *map(_frozen, value)
     if _is_record(value):
         return kind, _frozen(vars(value))
     if isinstance(value, (np.ndarray, torch.Tensor)):
         raise Unsupported("an attribute or an argument is a tensor or an array, which may change unseen")
     return value if isinstance(value, Hashable) else id(value)
-
-
-def _outline(frozen: Any) -> Any:
-    """With each number's type in its place."""
-    kind = type(frozen)
-    return tuple(map(_outline, frozen)) if kind is tuple else kind if kind in (int, float) else frozen
 
 
 def _detached(value: Any) -> Any:
@@ -75,21 +74,25 @@ def _mutable_parts(value: Any) -> Iterator[Any]:
             yield from _mutable_parts(item)
 
 
+def _types_in(views: list[Any]) -> list[type]:
+    return list(map(type, itertools.chain(*views)))
+
+
 class _Conversions:
     """A processor's conversions, and a quick way to tell that its attributes are as they were at the last call."""
 
     def __init__(self) -> None:
         self.by_attributes: dict[Any, dict[Any, Checked | str]] = {}
-        self.last: tuple[list[Any], list[Any], dict[Any, Checked | str]] = [], [], {}
-        """The mutable parts of the attributes, copies of them, and the conversions that go with them."""
-        self.findings: dict[Any, Findings] = {}
-        """For attributes and arguments that differ only in their numbers."""
+        self.last: tuple[list[Any], list[Any], list[Any], list[type], dict[Any, Checked | str]] = [], [], [], [], {}
+        """The mutable parts of the attributes, copies, views of their values, those values' types, and conversions."""
+        self.count = 0
+        """Of all that have been made."""
 
     def for_attributes(self, attributes: dict[str, Any]) -> dict[Any, Checked | str]:
         """By a call's options."""
-        parts, copies, found = self.last
+        parts, copies, views, kinds, found = self.last
         try:
-            if parts and parts[0] is attributes and parts == copies:
+            if parts and parts[0] is attributes and parts == copies and _types_in(views) == kinds:
                 return found
         except (RuntimeError, ValueError):  # a new array has no one truth value
             pass
@@ -97,7 +100,8 @@ class _Conversions:
         if len(self.by_attributes) >= _MOST_CONVERSIONS:
             self.by_attributes.clear()
         found = self.by_attributes.setdefault(_frozen(attributes), {})
-        self.last = parts, list(map(copy.copy, parts)), found
+        views = [part.values() if isinstance(part, dict) else part for part in parts]
+        self.last = parts, list(map(copy.copy, parts)), views, _types_in(views), found
         return found
 
 
@@ -129,10 +133,8 @@ def check_untouched(processor: Any) -> None:
 def _new_conversion(processor: Accelerated, arguments: Mapping[str, Any]) -> Checked | str:
     try:
         conversion = processor._family(_copy_in(processor._class_before, processor), arguments)
-        outline = _outline(_frozen([vars(processor), arguments])), conversion.interpolation, torch.get_default_dtype()
-        if len(findings := processor._conversions.findings) >= _MOST_CONVERSIONS:
-            findings.clear()
-        return Checked(conversion, arguments, findings.setdefault(outline, Findings()))
+        processor._conversions.count += 1
+        return Checked(conversion, arguments, _CALLS_TO_WAIT if processor._conversions.count > _CHECKED_AT_ONCE else 0)
     except Unsupported as reason:
         return str(reason)
 

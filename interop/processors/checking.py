@@ -1,6 +1,5 @@
 """A conversion that checks itself against the original, and gives its results in the original's types."""
 
-import math
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,8 +17,6 @@ BAD_INPUT = (Unsupported, DeviceUnavailable, ArithmeticError, AttributeError, Lo
 _TENSORS = frozenset({torch.Tensor})
 _ROUNDING = 1e-3
 """Of float32 arithmetic, in levels."""
-_ENOUGH_CHECKS = 8
-"""Of options that differ only in their numbers. A size or a frame rate may be new in each call, and checks are slow."""
 
 
 def difference(ours: Any, theirs: Any, tolerance: float, name: str = "the result") -> str | None:
@@ -68,25 +65,18 @@ def _finisher(theirs: Any) -> Callable[[Any], Any] | None:
     return list if isinstance(theirs, list) else None
 
 
-class Findings:
-    """What checks have shown, for all conversions whose options differ only in their numbers."""
-
-    def __init__(self) -> None:
-        self.passes: dict[Any, float] = {}
-        """By the kind of input. After one failure there are never enough."""
-        self.empty: Any = None
-        """A `BatchFeature` with no entry."""
-        self.finishers: dict[str, Any] = {}
-
-
 class Checked:
-    def __init__(self, conversion: Conversion, arguments: Mapping[str, Any], findings: Findings) -> None:
-        self.conversion, self.arguments, self._findings = conversion, arguments, findings
+    def __init__(self, conversion: Conversion, arguments: Mapping[str, Any], calls_to_wait: int) -> None:
+        """The original does the first `calls_to_wait` calls, and the check is put off until after them."""
+        self.conversion, self.arguments, self._calls_to_wait = conversion, arguments, calls_to_wait
         device = conversion.options.device
         self.device = None if device is None or conversion.like_pillow else str(device)
         if self.device is not None and self.device.partition(":")[0] not in ("cpu", "cuda"):
             raise Unsupported(f"pixmill has no back end for device {device!r}")
         self._faults: dict[Any, str | None] = {}
+        self._empty: Any = None
+        """A `BatchFeature` with no entry."""
+        self._finishers: dict[str, Any] = {}
 
     def __call__(self, given: Any, inputs: Mapping[str, Any]) -> Any:
         images = self.conversion.images_in(given)
@@ -98,13 +88,13 @@ class Checked:
 
     def _result(self, images: list[Any], device: str | None, inputs: Mapping[str, Any]) -> Any:
         data, tensor_type = self.conversion(images, device, **inputs), self.conversion.options.return_tensors
-        empty = self._findings.empty
+        empty = self._empty
         if tensor_type == "pt" and _TENSORS.issuperset(map(type, data.values())):
             result = object.__new__(type(empty))  # its constructor takes a tenth of a small call's time
             vars(result).update(vars(empty), data=data)
             return result
         for key, value in data.items():
-            if finish := self._findings.finishers.get(key):
+            if finish := self._finishers.get(key):
                 data[key] = finish(value)
         return self.conversion.batch_feature(type(empty), data)
 
@@ -112,10 +102,11 @@ class Checked:
         """Raise `Unsupported` unless probes of that dtype and number of channels give the original's results."""
         key = form, *inputs
         if key not in self._faults:
-            passes = self._findings.passes.get(key, 0)
+            if self._calls_to_wait > 0:
+                self._calls_to_wait -= 1
+                raise Unsupported("its options keep changing, and these have been used too seldom to be worth a check")
             with unwatched():
-                self._faults[key] = None if passes >= _ENOUGH_CHECKS else self._fault(form, inputs)
-            self._findings.passes[key] = -math.inf if self._faults[key] else passes + 1
+                self._faults[key] = self._fault(form, inputs)
         if fault := self._faults[key]:
             raise Unsupported(fault)
 
@@ -133,8 +124,8 @@ class Checked:
             except Exception as error:  # such as for two sizes in one tensor
                 refusals.append(f"the original refuses the probe images: {error}")
                 continue
-            self._findings.empty = type(theirs)()
-            self._findings.finishers |= {key: _finisher(value) for key, value in theirs.items()}
+            self._empty = type(theirs)()
+            self._finishers |= {key: _finisher(value) for key, value in theirs.items()}
             try:
                 ours = self._result(conversion.images_in(given), None, others)
             except Unsupported as reason:

@@ -1,7 +1,9 @@
 """`accelerate` on open_clip's pipelines."""
 
 import pytest
+import torch
 from torchvision import transforms as v1
+from torchvision.transforms import v2
 
 import pixmill
 from support import assert_same, noise, to_pil
@@ -52,6 +54,18 @@ def test_a_pipeline_is_converted_whole(name, tmp_path):
         assert_same(result, expected, LEVEL * (3 if "jittered" in name else 1))
         assert_same(run(seed, loaded, image)[0], result)
     assert_programs_equal_eager_steps(ours, images[:2], seeds=range(2))
+
+
+def test_all_four_jitters_give_the_pixels_of_torchvisions_tensor_path():
+    """Pillow's hue is up to a dozen levels from that."""
+    jitter, pixels = (0.32, 0.32, 0.32, 0.08), noise(3, 45, 70)
+    original = theirs.image_transform(24, True, aug_cfg={"color_jitter": jitter, "color_jitter_prob": 1.0})
+    crop, *_, normalize = original.transforms
+    crop = v2.RandomResizedCrop(crop.size, crop.scale, crop.ratio, crop.interpolation)
+    on_tensors = v2.Compose([crop, v2.ColorJitter(*jitter), v2.ToDtype(torch.float32, scale=True), normalize])
+    ours = pixmill.accelerate(original)
+    for seed in range(5):
+        assert_same(run(seed, ours, to_pil(pixels))[0], run(seed, on_tensors, pixels)[0], 1e-5)
 
 
 def test_a_tensor_keeps_its_channels_and_is_scaled():

@@ -1,5 +1,7 @@
 """Processors that keep an image's resolution, against transformers' own."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pixmill
+from pixmill.interop.processors.checking import difference
 from support import run_python
 from support.image_files import saved
 from support.processors import (
@@ -114,6 +117,28 @@ def test_samples_with_several_images_or_none(splits):
     processor = built("Idefics3", **_SMALL_TILES, do_image_splitting=splits)
     result = assert_like_original(processor, samples, return_row_col_info=True, return_tensors="pt")
     assert result["rows"][1] == []
+
+
+def test_smolvlm_with_text_images_and_videos(monkeypatch):
+    transformers, words = pytest.importorskip("transformers"), {"<|startoftext|>": 0, "<|endoftext|>": 1, "a</w>": 2}
+    monkeypatch.setattr("transformers.models.smolvlm.processing_smolvlm.num2words", str)
+    tokenizer = transformers.CLIPTokenizer(vocab=words, merges=[])
+    tiles = [f"<row_{row}_col_{column}>" for row in range(1, 5) for column in range(1, 5)]
+    tokenizer.add_tokens(["<image>", "<video>", "<fake_token_around_image>", "<global-img>", *tiles])
+    parts = built("SmolVLM", **_SMALL_TILES), tokenizer, built("SmolVLMVideoProcessor", **_SMALL_TILES)
+    original = transformers.SmolVLMProcessor(*parts, image_seq_len=2)
+    fast, images = pixmill.accelerate(original), [[picture(40, 70), picture(12, 9, "L")], [], [picture(66, 31)]]
+
+    def compare(**arguments):
+        ours, theirs = (each(**arguments) for each in (fast, original))
+        assert difference(ours, theirs, 2.01 / 255) is None
+
+    with mock.patch("pixmill.interop.processors.accelerated.BAD_INPUT", ()):
+        for more in {}, {"return_tensors": "pt"}, {"return_tensors": "np"}, {"do_image_splitting": False}:
+            compare(text=["<image> a <image>", "a", "a <image>"], images=images, padding=True, **more)
+        compare(text="<image>", images=images[0][0], return_tensors="pt")
+    compare(text="<video>", videos=[clip(2, 20, 30, "RGB")], do_sample_frames=False, return_tensors="pt")
+    assert pixmill.explain(fast, images[0][0]).taken_over == ["SmolVLMImageProcessor"]
 
 
 def clip(frames, height, width, kind):

@@ -137,6 +137,26 @@ def test_detrs_relatives(name):
     assert assert_like_original(built(name, size=BOUNDED), images, annotations(images), return_tensors="pt")["labels"]
 
 
+@pytest.mark.filterwarnings("ignore:__array__ implementation")
+@pytest.mark.parametrize("name", ["Detr", "Yolos", "RfDetr"])
+@pytest.mark.parametrize("arguments", [{}, {"do_convert_annotations": False}, {"do_resize": False}])
+def test_polygons_and_keypoints(name, arguments):
+    pytest.importorskip("pycocotools")
+    images = [picture(40, 70), picture(66, 31)]
+    targets = annotations(images)
+    for each in [each for target in targets for each in target["annotations"]]:
+        x, y, width, height = each["bbox"]
+        each["segmentation"] = [[x, y, x + width, y, x, y + height], [1.0, 1.0, 9.0, 2.0, 4.0, 8.0]]
+        each["keypoints"] = [x, y, 2]
+    targets[1]["annotations"][0]["bbox"][2] = 0  # is dropped
+    processor = built(name, size=BOUNDED, do_pad=True)
+    arguments = {"return_segmentation_masks": True, "return_tensors": "pt", **arguments}
+    result = assert_like_original(processor, images, targets, **arguments)
+    for labels in result["labels"]:
+        assert labels["masks"].shape == (1, *result["pixel_mask"].shape[1:])
+        assert labels["masks"].any()
+
+
 def test_panoptic_annotations(tmp_path):
     images, targets = [picture(40, 70), picture(66, 31)], []
     for number, ids in enumerate(label_maps(images, "uint8")):

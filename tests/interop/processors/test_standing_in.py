@@ -119,13 +119,38 @@ def test_a_size_in_a_dict_of_another_class_may_change(fast):
             assert result["pixel_values"][0].shape == (3, size["height"], 16)
 
 
-def test_numbers_that_are_new_in_each_call_are_not_checked_for_ever(original, fast):
+def test_options_that_keep_changing_are_checked_only_once_they_recur(original, fast):
+    def call(side, converted):
+        assert_like_original(original, PHOTO, fast=fast, converted=converted, size={"height": side, "width": 7})
+
     with mock.patch.object(Checked, "_fault", autospec=True, side_effect=Checked._fault) as checks:
         for side in range(5, 20):
-            assert_like_original(original, PHOTO, fast=fast, size={"height": side, "width": 7}, resample=2)
+            call(side, side < 13)
         assert checks.call_count == 8
-        assert_like_original(original, PHOTO, fast=fast, size=SIZE, resample=3)
+        for count in range(9):
+            call(20, count == 8 or None)
         assert checks.call_count == 9
+
+
+def test_no_number_is_used_without_a_check(original, fast):
+    for side in range(5, 15):
+        fast(PHOTO, size={"height": side, "width": 7})
+    with (
+        mock.patch.object(Conversion, "rescaled", lambda self, image: image),
+        pytest.warns(UserWarning, match="failed on a probe image"),
+    ):
+        results = [fast(PHOTO, size=SIZE) for _ in range(10)]
+    assert difference(results, [original(PHOTO)] * 10, 0) is None
+
+
+@pytest.mark.filterwarnings("ignore:.* is not accelerated")
+def test_an_integer_is_not_taken_for_the_float_that_it_equals(fast):
+    fast(PHOTO, rescale_factor=1.0)
+    with pytest.raises(Exception, match="expected float, got int"):
+        fast(PHOTO, rescale_factor=1)
+    for fast.rescale_factor in 1.0, 1:
+        expected = built("ViT", size=SIZE, rescale_factor=fast.rescale_factor)(PHOTO, do_normalize=False)
+        assert difference(fast(PHOTO, do_normalize=False), expected, 1) is None
 
 
 def test_another_default_device_is_left_to_the_original():
