@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arithmetic import where
 from ..core.arithmetic.values import INFINITY_BITS, NONZERO, ROUND, bfloat16_bits, dropping_bits, rescaled
 from .stage import Stage, in_place_stage, pull, stage
-from .target import LANES
+from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.pointers import address_of, load, pointer, store
 from .toolchain.records import STATIC, Items
@@ -44,13 +44,17 @@ class Scale(Stage):
 @stage
 def cast(self: Cast, y: int, count: int) -> int:
     rows, out, rule = pull(self, y, count, self.given), pointer(self.strip, self.item), self.rule
-    for line in range(count * self.channels):
-        for x in range(line * self.pitch, line * self.pitch + self.width, LANES):
-            values = load(rows, x, LANES)
-            if rule == NONZERO:
-                store(out, x, convert(values != 0, self.item))
-            else:
-                store(out, x, saturate(round(values) if rule == ROUND else values, self.item))
+    pitch, width = self.pitch, self.width
+    for start in range(0, count * self.channels * pitch, pitch):
+        if rule == NONZERO:
+            for x in range(start, start + width, LANES):
+                store(out, x, convert(load(rows, x, LANES) != 0, self.item))
+        elif rule == ROUND:
+            for x in range(start, start + width, LANES):
+                store(out, x, saturate(round(load(rows, x, LANES)), self.item))
+        else:
+            for x in range(start, start + width, REGISTER):
+                store(out, x, saturate(load(rows, x, REGISTER), self.item))
     return self.strip
 
 

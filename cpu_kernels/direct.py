@@ -1,4 +1,7 @@
-"""The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip."""
+"""The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip.
+
+It always reads forwards, which the processor fetches ahead by itself. Prefetching as well, or `memcpy`, is slower.
+"""
 
 from typing import Any
 
@@ -10,7 +13,7 @@ from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
-from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, on_stack, pointer, store, store_at_most
 from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
@@ -45,9 +48,9 @@ class Direct(Stage):
 
 
 def mirror_picks(pixel_size: int) -> np.ndarray:
-    """The whole pixels at the end of a window, last first."""
-    pixel, byte = np.divmod(np.arange(WINDOW), pixel_size)
-    return ((WINDOW - (pixel + 1) * pixel_size + byte) % WINDOW).astype(np.uint8)
+    """The whole pixels at the start of a window, moved to its end with the first one last."""
+    pixel, byte = np.divmod(np.arange(WINDOW)[::-1], pixel_size)
+    return (((pixel + 1) * pixel_size - 1 - byte) % WINDOW).astype(np.uint8)
 
 
 @inline
@@ -84,12 +87,11 @@ def _prepare_border(self: Direct) -> None:
 
 
 @inline
-def _move_line(self: Direct, line: Pointer, given: Pointer, size: int, source_ahead: int) -> None:
+def _move_line(self: Direct, line: Pointer, given: Pointer, size: int) -> None:
     threshold, flipped, kept = self.threshold, _repeated(self.flipped), _repeated(self.kept)
     last = max(size - REGISTER, 0)
     # Between the ends, stores are aligned, which spares each a second cache line. The masks must stay in step.
     for x in range(-address_of(line) & (REGISTER - 4), last, REGISTER):
-        prefetch(given, source_ahead + x)
         values = load(given, x, REGISTER)
         store(line, x, bits_changed(values, values >= threshold, flipped, kept))
     for x in range(0, last + 1, max(last, 1)):
@@ -98,18 +100,33 @@ def _move_line(self: Direct, line: Pointer, given: Pointer, size: int, source_ah
 
 
 @inline
-def _mirror_line(self: Direct, line: Pointer, given: Pointer, ahead: int, source_ahead: int) -> None:
-    pixel = self.memory.pixel_stride
+def _mirror_window(end: Pointer, given: Pointer, x: int, picks: Vector) -> None:
+    store(end, -WINDOW - x, rearranged(load(given, x, WINDOW), picks))
+
+
+@inline
+def _mirror_line(self: Direct, line: Pointer, given: Pointer) -> None:
+    pixel, picks = self.memory.pixel_stride, load(self.picks, 0, WINDOW)
     size, step = self.columns * pixel, WINDOW // pixel * pixel
     spare = 0 if step == WINDOW else pixel  # a window that ends in part of a pixel must stop short of the last one
-    last, picks = size - step - spare, load(self.picks, 0, WINDOW)
-    for block in range(0, size - spare if last >= 0 else 0, step):
-        x = min(block, last)
-        prefetch(given, source_ahead + x)
-        prefetch(line, ahead + x)
-        store(line, x, rearranged(load(given, size - WINDOW - x, WINDOW), picks))
-    for x in range(size - spare if last >= 0 else 0, size, pixel):
-        copy(line + x, given + (size - pixel - x), pixel)
+    end, last, x = line + size, size - step - spare, 0
+    if last < 0:
+        staged = on_stack(np.uint8, WINDOW)
+        store(staged, 0, rearranged(load_at_most(given, 0, size, WINDOW), picks))
+        copy(line, staged + (WINDOW - size), size)
+        return
+    while x + 3 * step < last:
+        _mirror_window(end, given, x, picks)
+        _mirror_window(end, given, x + step, picks)
+        _mirror_window(end, given, x + 2 * step, picks)
+        _mirror_window(end, given, x + 3 * step, picks)
+        x += 4 * step
+    while x < last:
+        _mirror_window(end, given, x, picks)
+        x += step
+    _mirror_window(end, given, last, picks)
+    if spare:
+        copy(line, given + (size - pixel), pixel)
 
 
 @in_place_stage
@@ -118,14 +135,10 @@ def move_rows(self: Direct, y: int, count: int) -> int:
     size, start, stop = self.width * pixel, self.left * pixel, (self.left + self.columns) * pixel
     if has_border and not self.prepared:
         _prepare_border(self)
-    copies = self.threshold == 0 and self.flipped == 0 and self.kept == -1
     together = 1 if has_border or self.mirrored or self.upside_down else rows_in_a_run(self, count)
     for turn in range(y, y if out_of_memory(self) else y + count, together):
-        r, following = turn, min(turn + 1, self.height - 1)
-        if self.upwards:
-            r, following = self.height - 1 - r, self.height - 1 - following
+        r = self.height - 1 - turn if self.upwards else turn
         source_row, row = _source_row(self, r), row_of(self.memory, self.job, r)
-        source_ahead, ahead = _source_row(self, following) - source_row, row_of(self.memory, self.job, following) - row
         for plane in range(self.planes):
             given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
             line = pointer(row + plane * self.memory.channel_stride, np.uint8)
@@ -136,9 +149,7 @@ def move_rows(self: Direct, y: int, count: int) -> int:
                 copy(line, self.border + plane * size, start)
                 copy(line + stop, self.border + plane * size, size - stop)
             if self.mirrored:
-                _mirror_line(self, line + start, given, ahead, source_ahead)
-            elif copies:
-                copy(line + start, given, (stop - start) * together)
+                _mirror_line(self, line + start, given)
             else:
-                _move_line(self, line + start, given, (stop - start) * together, source_ahead)
+                _move_line(self, line + start, given, (stop - start) * together)
     return 0

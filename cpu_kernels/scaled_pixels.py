@@ -21,19 +21,19 @@ def write_scaled_pixels(self: ScaledWrite, y: int, count: int) -> int:
     means, inverse_stds = on_stack(np.float32, _PATTERN_SIZE), on_stack(np.float32, _PATTERN_SIZE)
     for x in range(3 * LANES):
         means[x], inverse_stds[x] = self.normalization[2 * (x % 3)], self.normalization[2 * (x % 3) + 1]
-    whole = size - size % (3 * LANES)
     for r in range(count):
         lines, out = strip + 3 * r * pitch, pointer(row_address(self, y + r), np.float32)
         for x in range(0, self.width, REGISTER):
             green, blue = load(lines, pitch + x, REGISTER), load(lines, 2 * pitch + x, REGISTER)
             store_three(levels, 3 * x, load(lines, x, REGISTER), green, blue)
             fetch_ahead(self)
-        for x in range(0, size, 3 * LANES):
-            for k in range(0, 3 * LANES, LANES):
-                values = convert(load(levels, x + k, LANES), np.float32)
-                values = rescaled(values, gain, second_gain, load(means, k, LANES), load(inverse_stds, k, LANES))
-                if x < whole:
-                    store(out, x + k, values)
-                elif x + k < size:
-                    store_at_most(out, x + k, size - x - k, values)
+        for k in range(0, 3 * LANES, LANES):  # every third vector has the same channels in its lanes
+            mean, inverse_std, x = load(means, k, LANES), load(inverse_stds, k, LANES), k
+            while x + LANES <= size:
+                values = convert(load(levels, x, LANES), np.float32)
+                store(out, x, rescaled(values, gain, second_gain, mean, inverse_std))
+                x += 3 * LANES
+            if x < size:
+                values = convert(load(levels, x, LANES), np.float32)
+                store_at_most(out, x, size - x, rescaled(values, gain, second_gain, mean, inverse_std))
     return 0

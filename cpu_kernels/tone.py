@@ -18,7 +18,7 @@ from .strided import Strides, row_of
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import look_up, prepare_table
-from .toolchain.pointers import Pointer, address_of, load, load_at_most, pointer, prefetch, store, store_at_most
+from .toolchain.pointers import Pointer, address_of, load, load_at_most, pointer, store, store_at_most
 from .toolchain.records import STATE, STATIC, Bytes, Float64s
 from .toolchain.vectors import convert, iota, saturate, splat
 
@@ -36,13 +36,16 @@ class Tone(Stage):
     """The kind and the two parameters of each curve in turn."""
     lookup: Float64s
     """For `LOOK_UP`, a table for each colour. For `LINE`, the centre, gain and offset of each, and a spare."""
+    planes: int
+    """If not 0, the stage is a whole job that treats all samples alike, and a row is that many runs in both memories.
+
+    A run of floats is then at least a vector long.
+    """
+    source_memory: Strides
+    memory: Strides
 
 
 class Tables(Tone):
-    planes: int
-    """If not 0, the stage is a whole job with one table, and a row is that many runs of levels in both memories."""
-    source_memory: Strides
-    memory: Strides
     tables: Bytes = STATE
 
 
@@ -65,9 +68,9 @@ def _numbers_for(self: Tone, channel: int) -> Pointer:
 
 
 @inline
-def _multiply(self: Tone, line: Pointer, length: int, factor: float) -> None:
+def _multiply(self: Tone, given: Pointer, line: Pointer, length: int, factor: float) -> None:
     for x in range(0, length, self.lanes):
-        store(line, x, load(line, x, self.lanes) * factor)
+        store(line, x, load(given, x, self.lanes) * factor)
 
 
 @inline
@@ -89,51 +92,73 @@ def _raise(self: Tone, line: Pointer, length: int, gamma: float) -> None:
 
 
 @inline
-def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, line: Pointer, length: int) -> None:
+def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, given: Pointer, line: Pointer, length: int) -> None:
     kind, first, second, white = int(curve[0]), curve[1], curve[2], self.white
     if kind == BRIGHTEN:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.brightened(load(line, x, self.lanes), first, second, white))
+            store(line, x, colour.brightened(load(given, x, self.lanes), first, second, white))
     elif kind == CONTRAST:
         mean = splat(numbers[0], self.item, self.lanes)
         for x in range(0, length, self.lanes):
-            store(line, x, colour.clipped(colour.blended(load(line, x, self.lanes), mean, first), white))
+            store(line, x, colour.clipped(colour.blended(load(given, x, self.lanes), mean, first), white))
     elif kind == LINE or kind == FITTED_LINE:  # noqa: SIM109
         centre, gain, offset = numbers[0], numbers[1], numbers[2]
         for x in range(0, length, self.lanes):
-            store(line, x, on_line(load(line, x, self.lanes), centre, gain, offset, first, second))
+            store(line, x, on_line(load(given, x, self.lanes), centre, gain, offset, first, second))
     elif kind == STRETCH:
         flat = numbers[0] == numbers[1]
         low, high = splat(numbers[0], self.item, self.lanes), splat(numbers[1], self.item, self.lanes)
         for x in range(0, length, self.lanes):
-            values = load(line, x, self.lanes)
+            values = load(given, x, self.lanes)
             store(line, x, colour.clipped(values if flat else colour.stretched(values, low, high, white), white))
     elif kind == POSTERIZE:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.posterized(load(line, x, self.lanes), first, second))
+            store(line, x, colour.posterized(load(given, x, self.lanes), first, second))
     elif kind == SOLARIZE:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.solarized(load(line, x, self.lanes), first, white))
+            store(line, x, colour.solarized(load(given, x, self.lanes), first, white))
     elif kind == GAMMA:
-        if white > 1:
-            _multiply(self, line, length, 1 / white)
+        if white > 1 or address_of(given) != address_of(line):
+            _multiply(self, given, line, length, 1 / white)
         _raise(self, line, length, first)
         for x in range(0, length if second != 1 else 0, self.lanes):
             store(line, x, colour.clipped(load(line, x, self.lanes) * second, 1))
         if white > 1:
-            _multiply(self, line, length, white + 1 - 1e-3)
+            _multiply(self, line, line, length, white + 1 - 1e-3)
+
+
+@inline
+def _apply_curves(self: Tone, numbers: Pointer, given: Pointer, line: Pointer, length: int) -> None:
+    for index in range(self.curve_count):
+        _apply_curve(self, self.curves + 3 * index, numbers, line if index else given, line, length)
+
+
+@inline
+def _tone_directly(self: Tone, y: int, count: int) -> None:
+    together = rows_in_a_run(self, count)
+    length = together * self.width * (self.channels // self.planes)
+    for r in range(y, y + count, together):
+        source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
+        for plane in range(self.planes):
+            given = pointer(source_row + plane * self.source_memory.channel_stride, self.item)
+            line = pointer(row + plane * self.memory.channel_stride, self.item)
+            for is_last in range(2):  # the last vector overlaps the one before it
+                x, span = (length - self.lanes, self.lanes) if is_last else (0, length - self.lanes)
+                _apply_curves(self, self.lookup, given + x, line + x, span)
 
 
 @in_place_stage
 def tone_floats(self: Tone, y: int, count: int) -> int:
+    if self.planes:
+        _tone_directly(self, y, count)
+        return 0
     rows = pull(self, y, count, self.item)
     if out_of_memory(self):
         return address_of(rows)
     for r in range(count):
         for c in range(self.colours):
-            line, numbers = rows + (r * self.channels + c) * self.pitch, _numbers_for(self, c)
-            for index in range(self.curve_count):
-                _apply_curve(self, self.curves + 3 * index, numbers, line, self.width)
+            line = rows + (r * self.channels + c) * self.pitch
+            _apply_curves(self, _numbers_for(self, c), line, line, self.width)
     return address_of(rows)
 
 
@@ -143,7 +168,7 @@ def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) 
     for x in range(0, LEVELS, LANES):
         store(ramp, x, convert(load(numbers, x, LANES), np.float32) if given else iota(np.float32, LANES) + x)
     for index in range(self.curve_count):
-        _apply_curve(self, self.curves + 3 * index, numbers, ramp, LEVELS)
+        _apply_curve(self, self.curves + 3 * index, numbers, ramp, ramp, LEVELS)
         for x in range(0, LEVELS, LANES):
             levels = saturate(load(ramp, x, LANES), np.uint8)
             store(table, x, levels)
@@ -158,12 +183,10 @@ def _look_up_directly(self: Tables, y: int, count: int) -> None:
     last = max(size - REGISTER, 0)
     for r in range(y, y + count, together):
         source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
-        ahead = row_of(self.source_memory, self.job, min(r + 1, self.height - 1)) - source_row
         for plane in range(self.planes):
             given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
             line = pointer(row + plane * self.memory.channel_stride, np.uint8)
             for x in range(-address_of(line) & (REGISTER - 1), last, REGISTER):  # aligned, between the ends
-                prefetch(given, ahead + x)
                 store(line, x, look_up(table, load(given, x, REGISTER)))
             for x in range(0, last + 1, max(last, 1)):
                 store_at_most(line, x, size, look_up(table, load_at_most(given, x, size, REGISTER)))

@@ -20,7 +20,7 @@ from .cpu.direct import MAY_BE_DIRECT, lower_directly
 from .cpu.threads import SAMPLES_PER_THREAD, run_rows
 from .cpu.transfers import lower_read, strides_of, writer
 from .gpu import handover, queue
-from .primitives.paste import Paste, lower_paste
+from .primitives.paste import Paste, lower_paste, may_follow_write
 from .primitives.patches import Flatten, unflattened
 from .primitives.primitive import LOWERINGS, Region, Stages
 from .primitives.windows import Window, is_view
@@ -68,7 +68,7 @@ def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, An
     region = 0, 0, out.height, out.width
     while type(node) is Window and node.only_crops:
         region, node = LOWERINGS[Window](node, region, stages), node.source.exposed(Paste, *MAY_BE_DIRECT)
-    if type(node) is Paste and out.pixel_stride == out.dtype.itemsize:
+    if type(node) is Paste and may_follow_write(node, out):
         region, node = lower_paste(node, region, stages, out), node.source.exposed(*MAY_BE_DIRECT)
     if type(node) in MAY_BE_DIRECT and (direct := lower_directly(node, region, out, not stages)):
         stages.append(direct[0])

@@ -1,4 +1,4 @@
-"""Lowering a crop, a flip, a border or a change of bits to one stage, between memory of one layout."""
+"""Lowering a crop, a flip, a border or a curve to one stage, between memory of one layout."""
 
 import functools
 import sys
@@ -9,15 +9,18 @@ from ...core.arithmetic.borders import CONSTANT
 from ...core.open_numbers import larger, settled, smaller
 from ...core.pixels import Memory
 from ...cpu_kernels.direct import mirror_picks
+from ...cpu_kernels.strided import Strides
+from ...cpu_kernels.target import LANES
 from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..primitives.blocks import Blocks, lower_blocks_directly
-from ..primitives.colour import Tone, bit_fields_of, direct_tone, is_one_table
+from ..primitives.colour import Tone, bit_fields_of, direct_tone, may_be_direct
 from ..primitives.primitive import Region
-from ..primitives.windows import Window
+from ..primitives.windows import PickChannels, Window
 from .transfers import moves, strides_of, zeros
 
-MAY_BE_DIRECT = Memory, Window, Tone, Blocks
+MAY_BE_DIRECT = Memory, Window, Tone, PickChannels, Blocks
 _UNCHANGED = 0, 0, -1
+_CHANNEL_STRIDE = list(Strides.fields).index("channel_stride")
 
 
 @functools.cache  # never evicted, as programs hold only the address
@@ -85,7 +88,9 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         if memory is out:
             return None
         if (fields := bit_fields_of(node)) is None:
-            if not is_one_table(node) or (out.pixel_stride != 1 and not _is_packed(out)):
+            if not may_be_direct(node) or (out.pixel_stride != out.dtype.itemsize and not _is_packed(out)):
+                return None
+            if out.dtype.is_float and width < LANES:
                 return None
             return direct_tone(node, height, width, planes, (*strides_of(memory, top, left), *strides_of(out))), region
         if out.pixel_stride == 4 and out.channel_stride == 1:
@@ -96,7 +101,11 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
             return None
     elif memory is out:
         planes = 0
-    places = *strides_of(memory, top, left), *strides_of(out)
+    places = [*strides_of(memory, top, left), *strides_of(out)]
+    if type(node) is PickChannels:
+        if memory.channels != 1 or out.pixel_stride != out.dtype.itemsize:
+            return None
+        places[_CHANNEL_STRIDE] = 0  # each plane reads the only one
     how = planes, upside_down, mirrored, _mirror_picks(settled(out.pixel_stride)).address, *masks
     rest = is_last and upside_down, *covered, fill
     return moves(out.dtype).direct(out.channels, height, width, *places, *how, *rest), (top, left, *covered[2:])

@@ -224,15 +224,14 @@ def _curve_fields(self: Tone) -> tuple[int, ...]:
     return self.white, len(self.curves) // 3, self.packed.address, 0 if self.lookup is None else self.lookup.address
 
 
-def is_one_table(self: Tone) -> bool:
-    """Whether all its levels go through the same table, which needs nothing of the image."""
-    is_plain = self.dtype is UINT8 and self.curves[0] < LOOK_UP and self.colours == self.channels
-    return is_plain and not _is_blended(self)
+def may_be_direct(self: Tone) -> bool:
+    """Whether all its samples go through the same curves, which need nothing of the image."""
+    return self.curves[0] < LOOK_UP and self.colours == self.channels and not _is_blended(self)
 
 
 def direct_tone(self: Tone, height: int, width: int, planes: int, places: Sequence[int]) -> bytes:
-    """The whole job of one that `is_one_table`. `places` are the `Strides` of its source and its result."""
-    return _stages(UINT8).tone(self.channels, height, width, self.colours, *_curve_fields(self), planes, *places)
+    """The whole job of one that `may_be_direct`. `places` are the `Strides` of its source and its result."""
+    return _stages(self.dtype).tone(self.channels, height, width, self.colours, *_curve_fields(self), planes, *places)
 
 
 @lowers(Tone)
@@ -242,7 +241,7 @@ def _tone(self: Tone, region: Region, stages: Stages) -> Region:
         stages.append(packs.bits(*shape, *fields))
         return region
     pack = packs.blend if _is_blended(self) else packs.tone
-    stages.append(pack(*shape, *_curve_fields(self), *(_NOT_DIRECT if self.dtype is UINT8 else ())))
+    stages.append(pack(*shape, *_curve_fields(self), *_NOT_DIRECT))
     return region if curves[0] < CONTRAST else _lower_statistics(self, region, stages)
 
 

@@ -80,3 +80,37 @@ def test_a_patch_covers_an_image_that_is_upside_down():
     pixels, patch = noise(3, 19, 9), noise(3, 4, 5, seed=1)
     fused = pixmill.adjust_input(lambda x: F.erase(F.vflip(x), 1, 2, 4, 5, patch))
     assert torch.equal(fused(pixels), F.erase(pixels.flip(1), 1, 2, 4, 5, patch))
+
+
+def through_strips(function, pixels):
+    """A change of layout takes the general chain."""
+    return function(CONTAINERS["channels-last tensor"](pixels))
+
+
+@pytest.mark.parametrize("container", ["tensor", "array"])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_curves_of_floats_take_one_stage(container, dtype):
+    curves = pixmill.adjust_input(lambda x: F.invert(F.adjust_brightness(F.adjust_gamma(x, 0.7), 1.2)))
+    cropped = pixmill.adjust_input(lambda x: F.crop(F.solarize(x, 0.5), 1, 0, 5, F.get_size(x)[1]))
+    for function, width in itertools.product((F.invert, curves, cropped), WIDTHS):
+        pixels = noise(3, 7, width, dtype=dtype, seed=width)
+        assert torch.equal(as_chw(function(CONTAINERS[container](pixels))), through_strips(function, pixels)), width
+    assert stages_of(curves, CONTAINERS[container](pixels)) == "tone_floats"
+
+
+def test_one_plane_is_repeated_in_one_stage():
+    pixels = noise(2, 1, 7, 70)
+    assert torch.equal(F.grayscale_to_rgb(pixels), pixels.expand(2, 3, 7, 70))
+    assert stages_of(F.grayscale_to_rgb, pixels) == "move_rows"
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32], ids=str)
+@pytest.mark.parametrize("inplace", [False, True])
+def test_a_patch_covers_packed_pixels_after_their_copy(dtype, inplace):
+    for width, is_colour in itertools.product(WIDTHS, (False, True)):
+        pixels = noise(3, 9, width + 3, dtype=dtype)
+        patch = noise(3, *((1, 1) if is_colour else (6, width)), dtype=dtype, seed=1)
+        array = pixels.permute(1, 2, 0).numpy().copy()
+        result = F.erase(array, 2, 1, 6, width, patch, inplace)
+        pixels[:, 2:8, 1 : 1 + width] = patch
+        assert torch.equal(as_chw(result), pixels), width
