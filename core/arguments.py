@@ -39,15 +39,17 @@ def _readable(value: Any) -> bool:
 
 
 def is_sequence(value: Any) -> bool:
+    if type(value) is list or type(value) is tuple:
+        return True
     if isinstance(value, (np.ndarray, torch.Tensor)):
         return value.ndim > 0 and _readable(value)
     if type(value) is range:  # it may stand for more numbers than memory holds
         return not value[MOST_REPEATS:]
-    return isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes))
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
 
 
 def _scalar(name: str, value: Any, accepted: str) -> Any:
-    if type(value) is Open:
+    if type(value) is float or type(value) is Open or (type(value) is int and -1e300 <= value <= 1e300):
         return value
     if isinstance(value, (np.ndarray, np.generic, torch.Tensor)) and math.prod(value.shape) == 1 and _readable(value):
         if isinstance(value, torch.Tensor) and (has_derivative(value) or is_recorded() or is_wrapper(type(value))):
@@ -76,12 +78,13 @@ def integer(name: str, value: Any, low: int = -MAX_SIDE, high: int = MAX_SIDE) -
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number within the bounds."""
-    if type(value) is not float:
-        value = _scalar(name, value, "a number")
+    if (type(value) is float or type(value) is int) and low <= value <= high and -1e300 < value < 1e300:
+        return float(value)
+    value = _scalar(name, value, "a number")
     if not (low <= value <= high and -1e300 < value < 1e300):
         bounds = (f" from {low} to {high}" if high < math.inf else f" of at least {low}") if low > -math.inf else ""
         raise ValueError(f"{name} must be a finite number{bounds}, got {value!r}")
-    return value if type(value) is float else real(value)
+    return real(value)
 
 
 def probability(value: Any, name: str = "p") -> float:
@@ -160,7 +163,7 @@ def generator(value: Any) -> torch.Generator | None:
 
 def sides(name: str, value: Any) -> list[int]:
     """One or two sizes in pixels."""
-    if type(value) not in (list, tuple) and not is_sequence(value):
+    if not is_sequence(value):
         return [integer(name, value, 1)]
     if len(value) == 2:
         return [integer(name, value[0], 1), integer(name, value[1], 1)]
@@ -176,7 +179,7 @@ def height_and_width(name: str, value: Any) -> tuple[int, int]:
 
 
 def left_top_right_bottom(padding: Any) -> tuple[int, int, int, int]:
-    if type(padding) not in (list, tuple) and not is_sequence(padding):
+    if not is_sequence(padding):
         padding = (padding,)
     if len(padding) not in (1, 2, 4):
         raise ValueError(f"padding must be an integer or a sequence of 1, 2 or 4 integers, got {padding!r}")
@@ -192,10 +195,12 @@ def border(padding_mode: Any) -> int:
 
 def fill_values(fill: Any, name: str = "fill") -> tuple[float, ...]:
     """One value, or one for each channel. None is 0."""
+    if fill is None:
+        return (0,)
     if type(fill) is int and abs(fill) < 1e300:
         return (fill,)
-    given = (0,) if fill is None else fill if is_sequence(fill) else (fill,)
-    return tuple(_scalar(name, value, "a number or a sequence of numbers") for value in given)
+    given = fill if is_sequence(fill) else (fill,)
+    return tuple([_scalar(name, value, "a number or a sequence of numbers") for value in given])
 
 
 def check_device(device: Any) -> None:

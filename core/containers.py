@@ -92,12 +92,7 @@ class ArrayContainer(Container):
         self.layout = self.form = layout
 
     def memory_of(self, array: np.ndarray, dtype: DType) -> Memory:
-        layout = self.layout
-        if layout.has_channels:
-            shape, strides = layout.to_chw(array.shape), layout.to_chw(array.strides)
-        else:
-            shape, strides = layout.in_chw_order(array.shape, array.strides)
-        return Memory(self, array, dtype, address_of(array), shape, strides)
+        return Memory(self, array, dtype, address_of(array), *self.layout.in_chw_order(array.shape, array.strides))
 
     def allocate(self, pixels: Pixels) -> Memory:
         if self.layout.letters == "HWC":  # the usual case, spelt out because every call pays for it
@@ -125,9 +120,12 @@ class ArrayContainer(Container):
         return self if self.layout.has_channels else array_container(len(letters) + 1, letters + "C")
 
 
+_HWC = ArrayContainer(layout_for(3, "HWC"))
+
+
 @functools.lru_cache(maxsize=256)
 def array_container(ndim: int, layout: str | None) -> ArrayContainer:
-    return ArrayContainer(layout_for(ndim, "HWC", layout))
+    return _HWC if ndim == 3 and layout is None else ArrayContainer(layout_for(ndim, "HWC", layout))
 
 
 def open_array(array: np.ndarray, layout: str | None) -> Memory:
@@ -135,6 +133,9 @@ def open_array(array: np.ndarray, layout: str | None) -> Memory:
     if dtype is None:
         dtype = dtype_of(array.dtype.newbyteorder("="), "the image's dtype")
         array = array.astype(dtype.numpy)
+    if layout is None and array.ndim == 3:  # the usual case, spelt out because every call pays for it
+        (height, width, channels), (row, pixel, channel) = array.shape, array.strides
+        return Memory(_HWC, array, dtype, address_of(array), (channels, height, width), (channel, row, pixel))
     return array_container(array.ndim, layout).memory_of(array, dtype)
 
 

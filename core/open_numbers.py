@@ -163,11 +163,13 @@ def either(condition: Any, yes: Any, no: Any) -> Any:
 
 def smaller(first: Any, second: Any) -> Any:
     """`min`, for which a program needs no branch."""
-    return either(second < first, second, first)
+    is_less = second < first
+    return first if is_less is False else second if is_less is True else either(is_less, second, first)
 
 
 def larger(first: Any, second: Any) -> Any:
-    return either(second > first, second, first)
+    is_more = second > first
+    return first if is_more is False else second if is_more is True else either(is_more, second, first)
 
 
 def clamped(number: Any, low: Any, high: Any) -> Any:

@@ -11,7 +11,7 @@ import PIL.Image
 from .containers import ArrayContainer, Container
 from .dtypes import FLOAT32, INT32, UINT8, UINT16, DType
 from .layouts import layout_for
-from .pixels import Memory, Pixels, shape_only
+from .pixels import Memory, Pixels
 from .roles import IMAGE
 
 
@@ -78,6 +78,10 @@ ROW_TABLE_OFFSET = _row_table_offset()
 _HW, _HWC = layout_for(2, "HW"), layout_for(3, "HWC")
 
 
+def _row_table(core: Any) -> int:
+    return _word_at(_capsule_pointer(core.ptr, b"Pillow Imaging") + ROW_TABLE_OFFSET).value
+
+
 class PillowContainer(Container):
     kind, role = PIL.Image.Image, IMAGE
     mode: str
@@ -89,37 +93,35 @@ class PillowContainer(Container):
         self.form = mode, like is None, converted
         self.converted = converted
         """Whether the mode has been another, whose transparency and colour profile no longer hold."""
+        self.in_place = ROW_TABLE_OFFSET is not None and mode not in _SWAPPED_MODES
 
     def info(self) -> dict[Any, Any]:
         info = {} if self.like is None else self.like.info.copy()
         return {key: value for key, value in info.items() if key not in _TIED_TO_MODE} if self.converted else info
 
-    def in_place(self) -> bool:
-        return ROW_TABLE_OFFSET is not None and self.mode not in _SWAPPED_MODES
-
-    def memory_of(self, image: PIL.Image.Image) -> Memory:
+    def memory_of(self, image: PIL.Image.Image, core: Any) -> Memory:
+        """`core` is its attribute `im`."""
         dtype, channels = MODES[self.mode]
-        if not self.in_place():
+        if not self.in_place:
             array = np.asarray(image) * np.uint8(255) if self.mode == "1" else np.asarray(image, dtype.numpy)
             array = array ^ LAB_SIGN_BITS if self.mode == "LAB" else array
             memory = ArrayContainer(self.layout).memory_of(array, dtype)
             memory.container, memory.value, memory.owner = self, image, array
             return memory
-        core = image.im
         width, height = core.size
         memory = Memory(self, image, dtype, 0, (channels, height, width), _STRIDES[self.mode])
-        memory.row_table = _word_at(_capsule_pointer(core.ptr, b"Pillow Imaging") + ROW_TABLE_OFFSET).value
-        memory.owner, memory.padded = core, 1
+        memory.row_table, memory.owner, memory.padded = _row_table(core), core, 1
         return memory
 
     def allocate(self, pixels: Pixels) -> Memory:
-        if not self.in_place():
+        if not self.in_place:
             return ArrayContainer(self.layout).allocate(pixels)
-        return self.memory_of(PIL.Image.new(self.mode, (pixels.width, pixels.height), None))
+        image = PIL.Image.new(self.mode, (pixels.width, pixels.height), None)
+        return self.memory_of(image, image.im)
 
     def allocator(self, like: Memory) -> Callable[[], tuple[Any, int, int]]:
-        bare, shape = PillowContainer(self.mode), shape_only(like)
-        return lambda: ((memory := bare.allocate(shape)).value, 0, memory.row_table)
+        mode, size = self.mode, (like.width, like.height)
+        return lambda: (image := PIL.Image.new(mode, size, None), 0, _row_table(image.im))
 
     def wrap(self, memory: Memory) -> Any:
         image = memory.value
@@ -143,8 +145,10 @@ class PillowContainer(Container):
 
 def open_pillow(image: PIL.Image.Image, layout: str | None = None) -> Memory:
     """Its mode decides its layout, whatever is asked for."""
-    image.load()
-    mode = image.im.mode  # what the memory holds, whatever a subclass says
+    if type(image) is not PIL.Image.Image or image.palette is not None:  # else there is nothing to load
+        image.load()
+    core = image.im
+    mode = core.mode  # what the memory holds, whatever a subclass says
     if mode not in MODES:
         raise ValueError(f"a PIL image's mode must be one of {', '.join(MODES)}; got {mode!r}")
-    return PillowContainer(mode, image).memory_of(image)
+    return PillowContainer(mode, image).memory_of(image, core)

@@ -28,6 +28,8 @@ from .torch_ops import running
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
 _FEW_STAGES = 12
+_MAY_BE_LAST = Flatten, Paste, *MAY_BE_DIRECT
+_MOST_UNCHECKED = 1 << 23  # bytes of a result
 _ALIGNMENT = 16  # a GPU's widest load
 
 
@@ -63,7 +65,7 @@ def reads_upwards(pixels: Pixels) -> bool:
 
 def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, Any]:
     """Add the last stages of a job. Gives the region that they read, and of which pixels: None if they are all."""
-    if type(node := pixels.exposed(Flatten, Paste, *MAY_BE_DIRECT)) is Flatten:
+    if type(node := pixels.exposed(*_MAY_BE_LAST)) is Flatten:
         out, node = unflattened(node, out), node.source
     region = 0, 0, out.height, out.width
     while type(node) is Window and node.only_crops:
@@ -103,16 +105,18 @@ def _note_gpu_job(pixels: Pixels, out: Memory) -> None:
 
 
 def compute_into(pixels: Pixels, out: Memory) -> None:
-    rows = out.height * math.prod(out.batch) if out.batch else out.height
-    if not (rows and out.width and out.channels):
+    if not (out.height and out.width and out.channels) or 0 in out.batch:
         return
     if out.device is not None:
         on_gpu = pixels if device_of(pixels) == out.device else uploaded([(pixels, out.container)], out.device)[0]
         _note_gpu_job(on_gpu, out)
         queue.run([(on_gpu, out)])
-        return
-    if device_of(pixels) is not None:
-        pixels = downloaded(pixels, out.container)
+    else:
+        _compute_on_host(pixels if device_of(pixels) is None else downloaded(pixels, out.container), out)
+
+
+def _compute_on_host(pixels: Pixels, out: Memory) -> None:
+    """`out` is not empty."""
     stages: Stages = []
     region, source = lower_write(pixels, out, stages)
     if source is not None:
@@ -122,6 +126,7 @@ def compute_into(pixels: Pixels, out: Memory) -> None:
         watch.on_call(pixels, stages, region)
         if watch.on_job is not None:
             watch.on_job(pixels, out, stages)
+    rows = out.height * math.prod(out.batch) if out.batch else out.height
     samples = out.channels * (out.width + region[2] * region[3] // out.height) * rows
     run_job(stage.job(stages), rows, samples, (pixels, source, out))
 
@@ -137,7 +142,7 @@ def _room_on(device: int | None, pixels: Pixels, container: Container) -> Memory
             raise running.no_room()
         return handover.room_on(device, pixels, container.tensors)
     size = pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
-    if pixels.batch or size > 1 << 23:
+    if pixels.batch or size > _MOST_UNCHECKED:
         shape = container.layout.shape_of(pixels)
         check_fits_memory(size * math.prod(pixels.batch), f"a {pixels.dtype} result of shape {shape}")
         return with_huge_pages(container.allocate(pixels), size * math.prod(pixels.batch))
@@ -210,18 +215,27 @@ def in_container(pixels: Pixels, container: Container) -> Memory:
     return memory
 
 
-def deliver(pixels: Pixels, container: Container) -> Any:
-    """The caller's object. An input that is unchanged, or only cropped, is shared where the container can do that."""
-    shared = None
+def _shared(pixels: Any, container: Container) -> Any:
+    """For memory, or a view of it."""
     if type(pixels) is Memory:
         shared = container.share(pixels, None)
-    elif type(pixels) is Window and type(pixels.source) is Memory and is_view(pixels):
+    else:
         rows, columns = slice(pixels.top, pixels.top + pixels.height), slice(pixels.left, pixels.left + pixels.width)
         shared = container.share(pixels.source, (rows, columns))
-    if shared is None:
-        if (device := device_of(pixels)) == IN_TORCH and container.tensors is not None:
-            return running.delivered(pixels, container)
-        return container.wrap(_computed(pixels, container, device))
-    if queue.state.waiting:
+    if shared is not None and queue.state.waiting:
         queue.run()
     return shared
+
+
+def deliver(pixels: Pixels, container: Container) -> Any:
+    """The caller's object. An input that is unchanged, or only cropped, is shared where the container can do that."""
+    may_share = type(pixels) is Memory or (type(pixels) is Window and type(pixels.source) is Memory and is_view(pixels))
+    if may_share and (shared := _shared(pixels, container)) is not None:
+        return shared
+    device, size = device_of(pixels), pixels.channels * pixels.height * pixels.width * pixels.dtype.itemsize
+    if device is None and 0 < size <= _MOST_UNCHECKED and not pixels.batch:  # the usual case, with nothing to decide
+        _compute_on_host(pixels, out := container.allocate(pixels))
+        return container.wrap(out)
+    if device == IN_TORCH and container.tensors is not None:
+        return running.delivered(pixels, container)
+    return container.wrap(_computed(pixels, container, device))

@@ -1,6 +1,5 @@
 """Noise and compression artefacts."""
 
-import io
 import math
 import warnings
 from collections.abc import Callable
@@ -79,17 +78,15 @@ def checked_quality(quality: Any) -> int:
 
 
 def _through_jpeg(image: PIL.Image.Image, quality: int) -> Pixels:
-    file, mode = io.BytesIO(), image.mode
-    image.save(file, "JPEG", quality=quality)
-    if (
-        mode != "CMYK"
-        and image.width * image.height >= _LEAST_FOR_OUR_DECODER
-        and (pixels := decoded_jpeg(file.getvalue()))
-    ):
+    # Straight to Pillow's codec: `save` would add no option, and what `open` would parse is known.
+    mode, (width, height) = image.mode, image.size
+    stored = "CMYK;I" if mode == "CMYK" else mode  # JPEG holds CMYK inverted
+    file = image.tobytes("jpeg", stored, quality)
+    if mode != "CMYK" and width * height >= _LEAST_FOR_OUR_DECODER and (pixels := decoded_jpeg(file)):
         return pixels
-    # Straight to Pillow's decoder: what `open` would parse is known. JPEG holds CMYK inverted.
-    stored = "CMYK;I" if mode == "CMYK" else mode
-    return open_pillow(PIL.Image.frombytes(mode, image.size, file.getvalue(), "jpeg", stored, ""))
+    result = PIL.Image.new(mode, image.size, None)
+    result.frombytes(file, "jpeg", stored, "")
+    return open_pillow(result)
 
 
 @adjust_input
@@ -111,7 +108,7 @@ def jpeg(image: Any, quality: int) -> Any:
 def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Pixels]) -> TaggedArray:
     """Each image of levels, put through `recode` as a PIL image of `mode`."""
     pixels, container, name = image.pixels, image.container, codec.lower()
-    if 0 in image.shape:
+    if 0 in lengths_of(pixels):
         return image
     if (device := device_of(pixels)) == IN_TORCH:
         raise NoTorchForm(

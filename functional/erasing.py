@@ -12,7 +12,7 @@ from ..core.arguments import integer
 from ..core.containers import open_tensor
 from ..core.dtypes import DType, dtype_of
 from ..core.in_torch import IN_TORCH
-from ..core.interception import aside, needs_torch, unmarked
+from ..core.interception import aside, unmarked
 from ..core.open_numbers import Held
 from ..core.pixels import Memory, Pixels
 from ..core.roles import MASK
@@ -25,7 +25,7 @@ from ..engine.torch_ops.operands import into_torch
 
 
 def _as_samples(values: torch.Tensor, dtype: DType, mode: str | None) -> torch.Tensor:
-    return (values.bool() * 255 if mode == "1" else values).to(dtype.torch)
+    return (values.bool() * 255 if mode == "1" else values).to(dtype=dtype.torch)
 
 
 @functools.lru_cache(maxsize=64)
@@ -39,8 +39,9 @@ def _colour(values: tuple[float, ...], channels: int, dtype: DType, mode: str | 
 
 def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
     """`values` repeated to `shape`, though a single column stays single. None if they do not fit."""
-    if values.ndim != 3 or needs_torch(
-        values
+    patch = open_tensor(values, None) if values.ndim == 3 else None
+    if (
+        type(patch) is not Memory
     ):  # the usual three axes are spared torch's operations, which take as long as the kernel
         while values.ndim > len(shape) and len(values) == 1:
             values = values[0]
@@ -48,9 +49,9 @@ def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
             values = values.expand(shape)
         except RuntimeError:
             return None
-    patch, (channels, rows, columns) = open_tensor(values, None), shape[-3:]
-    if type(patch) is not Memory:
-        return patch
+        if type(patch := open_tensor(values, None)) is not Memory:
+            return patch
+    channels, rows, columns = shape[-3:]
     if patch.channels == 1:
         patch.channels, patch.channel_stride = channels, 0
     if patch.height == 1:
@@ -85,6 +86,8 @@ def _patch_of_pixels(v: Any, shape: tuple[int, ...], dtype: DType, mode: str | N
 
 def _sliced(start: int, count: int, size: int) -> tuple[int, int]:
     """The start and the length of `range(size)[start : start + count]`."""
+    if 0 <= start <= start + count <= size:
+        return start, count
     first, stop = (max(end + size, 0) if end < 0 else min(end, size) for end in (start, start + count))
     return first, max(stop - first, 0)
 

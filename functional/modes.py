@@ -46,8 +46,8 @@ def with_colours_changed(image: TaggedArray, change: Callable[..., Pixels], *arg
     """`image` after `change(pixels, colours, *arguments)`, which must pass on all but the first `colours` channels."""
     pixels, container = image.pixels, image.container
     mode = container.mode
-    if mode == "RGB":
-        return TaggedArray(change(pixels, 3, *arguments), container)
+    if mode == "RGB" or (mode is None and container.role is not MASK and pixels.dtype is not BOOL):
+        return TaggedArray(change(pixels, pixels.channels, *arguments), container)
     check_colours(image)
     if mode in _NEED_RGB_FIRST:
         raise ValueError(f"an image of mode {mode!r} cannot hold changed colours; apply RGB or Grayscale first")

@@ -55,7 +55,7 @@ def _inverse_matrix(
 ) -> tuple[float, ...]:
     """What undoes a shear, a scale and a clockwise turn about `center`, and then a shift."""
     turn, shear_y, slope = angle * RADIANS, shear[1] * RADIANS, tan(shear[0] * RADIANS)
-    cosine, sine = cos(turn - shear_y) / cos(shear_y), sin(turn - shear_y) / cos(shear_y)
+    cosine, sine = cos(turn - shear_y) / (stretch := cos(shear_y)), sin(turn - shear_y) / stretch
     a, b = (cos(turn) - sine * slope) / scale, (cosine * slope + sin(turn)) / scale
     d, e = -sine / scale, cosine / scale
     x, y = center[0] + shift[0], center[1] + shift[1]

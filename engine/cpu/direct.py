@@ -19,7 +19,6 @@ from ..primitives.windows import PickChannels, Window
 from .transfers import moves, strides_of, zeros
 
 MAY_BE_DIRECT = Memory, Window, Tone, PickChannels, Blocks
-_UNCHANGED = 0, 0, -1
 _CHANNEL_STRIDE = list(Strides.fields).index("channel_stride")
 
 
@@ -69,8 +68,8 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
     if type(memory) is not Memory or not (planes := _planes(memory, out)):
         return None
     top, left, height, width = region
-    upside_down, mirrored, masks = False, False, _UNCHANGED
-    covered, fill = (0, 0, height, width), 0
+    upside_down, mirrored, picks, threshold, flipped, kept = False, False, 0, 0, 0, -1
+    above, before, rows, columns, fill = 0, 0, height, width, 0
     if type(node) is Window:
         upside_down, mirrored = node.y_step < 0, node.x_step < 0
         top = node.top - top - height + 1 if upside_down else node.top + top
@@ -82,21 +81,23 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
             left, columns, before = _overlap(left, width, memory.width, mirrored)
             if (rows <= 0) | (columns <= 0):
                 return None
-            covered, fill = (above, before, rows, columns), (node.fill or zeros(node)).address
+            fill = (node.fill or zeros(node)).address
+        picks = _mirror_picks(settled(out.pixel_stride)).address
     elif type(node) is Tone:
         # A row's last vector reads some bytes again, which in place would change them twice.
         if memory is out:
             return None
-        if (fields := bit_fields_of(node)) is None:
+        if node.packed is not None:
             if not may_be_direct(node) or (out.pixel_stride != out.dtype.itemsize and not _is_packed(out)):
                 return None
             if out.dtype.is_float and width < LANES:
                 return None
             return direct_tone(node, height, width, planes, (*strides_of(memory, top, left), *strides_of(out))), region
+        threshold, flipped, kept = bit_fields_of(node)
         if out.pixel_stride == 4 and out.channel_stride == 1:
-            masks = fields[0], *_masks(*fields[1:], node.colours)
+            flipped, kept = _masks(flipped, kept, node.colours)
         elif node.colours == node.channels:
-            masks = fields[0], *_masks(*fields[1:], 4)
+            flipped, kept = _masks(flipped, kept, 4)
         else:
             return None
     elif memory is out:
@@ -106,6 +107,6 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         if memory.channels != 1 or out.pixel_stride != out.dtype.itemsize:
             return None
         places[_CHANNEL_STRIDE] = 0  # each plane reads the only one
-    how = planes, upside_down, mirrored, _mirror_picks(settled(out.pixel_stride)).address, *masks
-    rest = is_last and upside_down, *covered, fill
-    return moves(out.dtype).direct(out.channels, height, width, *places, *how, *rest), (top, left, *covered[2:])
+    how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last and upside_down
+    stage = moves(out.dtype).direct(out.channels, height, width, *places, *how, above, before, rows, columns, fill)
+    return stage, (top, left, rows, columns)

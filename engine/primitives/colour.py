@@ -71,7 +71,10 @@ class Tone(Primitive):
     ) -> None:
         self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
         self.height, self.width, self.colours, self.white = source.height, source.width, colours, white
-        self.curves, self.lookup, self.fit, self.packed = curves, lookup, fit, table(curves, np.float64)
+        self.curves, self.lookup, self.fit = curves, lookup, fit
+        is_bits = self.dtype is UINT8 and len(curves) == 3 and curves[0] in (POSTERIZE, SOLARIZE)
+        self.packed = None if is_bits else table(curves, np.float64)
+        """The curves for a kernel. None where `Bits` does the same, which is quicker than a table of levels."""
 
 
 class Bits(Primitive):
@@ -111,12 +114,10 @@ def bit_fields(dtype: DType, kind: float, first: float, second: float) -> tuple[
     return threshold, flipped, kept
 
 
-def bit_fields_of(self: Tone) -> tuple[int, int, int] | None:
-    """The fields of the `Bits` that does the same to levels, if any does. That is quicker than a table."""
-    if self.dtype is UINT8 and len(self.curves) == 3 and self.curves[0] in (POSTERIZE, SOLARIZE):
-        _stages(UINT8)  # another draw may need the others
-        return bit_fields(UINT8, *self.curves)
-    return None
+def bit_fields_of(self: Tone) -> tuple[int, int, int]:
+    """The fields of the `Bits` that stands for one with nothing `packed`."""
+    _stages(UINT8)  # another draw may need the others
+    return bit_fields(UINT8, *self.curves)
 
 
 def toned(pixels: Pixels, colours: int, kind: int, first: float = 0.0, second: float = 0.0) -> Pixels:
@@ -237,8 +238,8 @@ def direct_tone(self: Tone, height: int, width: int, planes: int, places: Sequen
 @lowers(Tone)
 def _tone(self: Tone, region: Region, stages: Stages) -> Region:
     curves, packs, shape = self.curves, _stages(self.dtype), (self.channels, region[2], region[3], self.colours)
-    if (fields := bit_fields_of(self)) is not None:
-        stages.append(packs.bits(*shape, *fields))
+    if self.packed is None:
+        stages.append(packs.bits(*shape, *bit_fields_of(self)))
         return region
     pack = packs.blend if _is_blended(self) else packs.tone
     stages.append(pack(*shape, *_curve_fields(self), *_NOT_DIRECT))

@@ -22,7 +22,8 @@ class Paste(Primitive):
     __slots__ = ("channel", "columns", "left", "patch", "top")
 
     def __init__(self, source: Pixels, patch: Any, top: int, left: int, columns: int, channel: int = 0) -> None:
-        super().__init__(source)
+        self.source, self.dtype, self.batch, self.channels = source, source.dtype, source.batch, source.channels
+        self.height, self.width = source.height, source.width
         self.patch, self.top, self.left, self.columns, self.channel = patch, top, left, columns, channel
 
     @property

@@ -92,8 +92,9 @@ def warped(
     if mode in UNBLENDABLE_MODES or (container.role is MASK and interpolation not in _OPENCV_FILTERS):
         interpolation = "nearest"
     interpolation = _OPENCV_FILTERS.get(interpolation, interpolation)
-    sides = pixels.height, pixels.width, mapping.height, mapping.width
-    real = FLOAT64 if dtype is FLOAT64 or any(side > _LONGEST_IN_FLOAT32 for side in sides) else FLOAT32
+    most = _LONGEST_IN_FLOAT32
+    is_long = pixels.height > most or pixels.width > most or mapping.height > most or mapping.width > most
+    real = FLOAT64 if dtype is FLOAT64 or is_long else FLOAT32
     working = dtype
     if interpolation != "nearest" and dtype is not UINT8:
         working = real_dtype(dtype)

@@ -72,7 +72,7 @@ def inner_window(pixels: Pixels, top: int, left: int, height: int, width: int, y
 
 def is_view(pixels: Pixels) -> bool:
     """Whether `pixels` are a crop that the caller may get as a view of its source."""
-    crops = type(pixels) is Window and pixels.only_crops and not pixels.copies
+    crops = type(pixels) is Window and not pixels.copies and pixels.only_crops
     return crops and type(pixels.source.exposed(Memory)) is Memory
 
 
