@@ -43,6 +43,11 @@ def _their_kernels() -> dict[Any, dict[type, Callable[..., Any]]]:
     return {} if module is None else module._KERNEL_REGISTRY
 
 
+def may_have_kernels(kind: type) -> bool:
+    """Now or later."""
+    return bool(_users_classes(kind))
+
+
 def has_kernels(kind: type) -> bool:
     classes = _users_classes(kind)
     return bool(classes) and any(

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
@@ -19,7 +18,7 @@ from ..engine.destinations import Destination
 from ..engine.files.encoded import Encoded
 from ..engine.placement import placed
 from ..engine.program.images import ImagePrograms, can_be_traced
-from ..engine.program.pinned import AlikeArrays
+from ..engine.program.lone import LoneImages
 from ..engine.program.tracer import Tracer
 from ..engine.tagged import TaggedArray
 from ..engine.tracking import Tracked
@@ -94,7 +93,7 @@ class Segment:
     def __init__(self, steps: list[Any], device: str | None, own: bool = False) -> None:
         self.steps, self.device, self.own = steps, device, own
         self.programs = ImagePrograms(self._trace, draws.rules() or (0, 0))
-        self.arrays = AlikeArrays(self.programs, _PLAIN)
+        self.lone = LoneImages(self.programs, _PLAIN, why_untraceable)
         self.if_annotated: Sequence[Part] | None = None
         """What runs in its place on a sample with annotations, if it cannot take those. With no parts, it is eager."""
 
@@ -112,18 +111,11 @@ class Segment:
         """The caller's result for a sample that is one real image, with no layout or device. None for any other."""
         if self.device is not None or ROLE_OF_TYPE[type(value)] not in PICTURES:
             return None
-        if type(value) is np.ndarray and (result := self.arrays.result_for(value, generator)) is not None:
-            return result
         try:
             image = tag(value)
         except (RuntimeError, TypeError, ValueError):  # the step that takes it will say what is wrong
             return None
-        if why_untraceable(image):
-            return None
-        result = self.programs.run_alone(image, _PLAIN, generator)
-        if type(value) is np.ndarray:
-            self.arrays.note(value, image)
-        return result
+        return self.lone.result_for(image, generator)
 
     def run(self, sample: Sample, destination: Destination | None, before_cut: bool = False) -> None:
         is_plain = sample.structure is sample.layout is sample.device is None and type(destination) is Destination

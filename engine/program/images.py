@@ -25,7 +25,7 @@ from .writing import written
 
 COMPANION, FIRST_IMAGE = 1, 2
 """The handles of an object that the body's own calls to Python may use, and of the first sample's first image."""
-_MOST_FORMS = 64
+MOST_FORMS = 64
 _DEVICE = 4
 """Its place in `form_of_image`."""
 _MOST_OFFERED = 1 << 23
@@ -164,7 +164,7 @@ class ImagePrograms:
         key = forms, kind, settings, torch.get_default_dtype(), image_class()
         program = self.programs.get(key)
         if program is None or (program.sizes is not None and program.sizes != sizes):
-            if len(self.programs) >= _MOST_FORMS:
+            if len(self.programs) >= MOST_FORMS:
                 self.programs.clear()
             program = self.programs[key] = _ImageProgram(self, forms, None if program else sizes, kind, settings)
         return program
@@ -209,26 +209,6 @@ class ImagePrograms:
             destination.advance(len(results))
         run.put_back()
         return results, rest
-
-    def run_alone(self, image: TaggedArray, settings: Any, generator: Any) -> Any:
-        """As `run` for one image and a plain destination. It is the commonest call, which counts microseconds."""
-        numbers, destination = _numbers(image), Destination()
-        program = self._program((form_of_image(image),), [numbers[:2]], destination, settings)
-        if program.devices:
-            return self.run([image], destination, settings, None, generator)[0][0]
-        run, objects, offer = program.take_run(), [destination, None, image], program.offers[0]
-        row, address = run.row or program.row_of(run)
-        program.row.pack_into(row, 0, *numbers)
-        if offer is not None and watch.on_call is None:
-            objects.append(value := offer.make(row, 0))
-        (((result,), _),) = run.results(address, 8 + 8 * rows.WORDS, 1, objects, generator)
-        if result is None:
-            jobs.run_one(row[1:], objects, destination, 0)
-        run.put_back()
-        if result is None and not destination.rooms:
-            return offer.finished(value, image.container)  # type: ignore[union-attr]
-        program.learn(0, image, destination.rooms.get((0, 0)))
-        return destination.result(0, 0) if result is None else destination.taken(result)
 
     def run_each(
         self, images: Sequence[TaggedArray], destination: Destination, settings: Any, generator: Any

@@ -1,4 +1,4 @@
-"""Running a program on images that differ in nothing but their address, as a plan's do, or a dataset's arrays."""
+"""Running a program on images that differ in nothing but their address, as a plan's do."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,14 +7,11 @@ import numpy as np
 import torch
 
 from ...core.addresses import address_of
-from ...core.containers import Container
 from ...core.pixels import Memory
-from ...core.tensor_image import image_class
 from ...cpu_kernels import stage
-from ..border import memory_of, tag
+from ..border import tag
 from ..cpu.threads import SAMPLES_PER_THREAD
 from ..destinations import Destination, form_number
-from ..evaluation import watch
 from ..tagged import TaggedArray
 from . import jobs
 from .images import FIRST_IMAGE, ImagePrograms, form_of_image
@@ -76,45 +73,3 @@ class PinnedProgram:
         del objects[FIRST_IMAGE:]
         self.idle.append(state)
         return result
-
-
-class AlikeArrays:
-    """Pins a program while a pipeline's calls get arrays of one shape, and give results of one shape."""
-
-    def __init__(self, programs: ImagePrograms, settings: Any) -> None:
-        self.programs, self.settings = programs, settings
-        self.last: Any = None
-        """What the last array was like, and None or its pinned program with what makes and finishes a result."""
-
-    def result_for(self, array: np.ndarray, generator: Any) -> Any:
-        """None if the call must go the usual way, which tags and checks the array, and looks its program up."""
-        last = self.last
-        if last is None or last[1] is None or last[0] != _facts_of(array) or watch.on_call is not None:
-            return None
-        pinned, allocate, container = last[1]
-        target, target_origin, _ = allocate()
-        result = pinned.run(array, address_of(array), target, target_origin, generator)
-        if result is None:
-            return container.finished(target)
-        if type(result) is TaggedArray:
-            return result._deliver()
-        self.last = pinned.program.offers[0] = None
-        return result
-
-    def note(self, array: np.ndarray, image: TaggedArray) -> None:
-        """After a call that has gone the usual way."""
-        facts, last = _facts_of(array), self.last
-        self.last = facts, self._pinned(array, image) if last is not None and last[0] == facts else None
-
-    def _pinned(self, array: np.ndarray, image: TaggedArray) -> tuple[PinnedProgram, Any, Container] | None:
-        offer = self.programs._program((form_of_image(image),), [image._size()], Destination(), self.settings).offers[0]
-        if offer is None or type(image.pixels) is not Memory or image.pixels.value is not array:  # a swapped copy
-            return None
-        if (container := offer.container or image.container).mode is not None:  # its rows have no one address
-            return None
-        target = TaggedArray(memory_of(offer.allocate()[0], container.layout.letters), container)
-        return PinnedProgram(self.programs, self.settings, image, target, Destination), offer.allocate, container
-
-
-def _facts_of(array: np.ndarray) -> tuple[Any, ...]:
-    return array.shape, array.strides, array.dtype, torch.get_default_dtype(), image_class()

@@ -129,11 +129,13 @@ def test_results_in_room_that_was_got_ahead_are_new_and_keep_their_marks():
     ],
     ids=["sometimes the input", "two sizes", "a tensor", "a PIL image"],
 )
-def test_runs_of_arrays_that_differ_only_in_their_address(steps):
-    """Such a run pins the program, and any other array must end that."""
+def test_runs_of_images_of_one_form(steps):
+    """Each call of such a run uses what the last one has left, which no other image may."""
     pipeline, rng = T.Compose(steps), np.random.default_rng(0)
     views = [lambda x: x[:5], lambda x: x[::2], lambda x: x[:5, ::-1], lambda x: x[:4], lambda x: x[:5, :, 0]]
     arrays = [view(rng.integers(0, 256, (10, 7, 3), np.uint8)) for view in views for _ in range(12)]
+    if not isinstance(steps[-1], T.ToPILImage):
+        arrays += [PIL.Image.fromarray(arrays[index % 48]) for index in range(0, 96, 3)]
     torch.manual_seed(0)
     results = list(map(pipeline, arrays))
     torch.manual_seed(0)
@@ -141,3 +143,10 @@ def test_runs_of_arrays_that_differ_only_in_their_address(steps):
         expected = pipeline.record(array)[0]  # which is eager
         assert type(result) is type(expected)
         assert np.array_equal(result, expected)
+
+
+def test_an_empty_image_after_a_run_of_others_is_eager():
+    pipeline = T.Compose([T.RandomInvert(1), T.Pad(1)])
+    for height in (3, 4, 5, 6, 7, 0, 3):
+        image = np.zeros((height, 4, 3), np.uint8)
+        assert np.array_equal(pipeline(image), np.pad(~image, ((1, 1), (1, 1), (0, 0))))
