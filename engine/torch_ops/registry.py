@@ -97,14 +97,17 @@ def declared() -> dict[type, Form | None]:
     return {**dict.fromkeys(_NAMES), **_FORMS}
 
 
-def name_without_derivative(self: Pixels) -> str | None:
+def name_without_derivative(*primitives: Pixels) -> str | None:
+    """That of the first of them which has none."""
     _import_forms()
-    return _NAMES[type(self)](self) if type(self) in _NAMES else None
+    for each in primitives:
+        if type(each) in _NAMES and (name := _NAMES[type(each)](each)):
+            return name
+    return None
 
 
 def form_of(self: Pixels) -> Form:
-    _import_forms()
-    if type(self) not in _FORMS:
+    if type(self) not in _FORMS and declared().get(type(self)) is None:
         raise NoTorchForm(
             f"{name_without_derivative(self) or type(self).__name__} has no form in torch's operations, so it needs a "
             "real tensor on the CPU or a CUDA GPU, outside any trace or torch.func transform"

@@ -32,19 +32,19 @@ def _primitives(pixels: Pixels) -> list[Any]:
     return chain[::-1]
 
 
-def _without_derivative(pixels: Pixels) -> str | None:
-    """The name of the first step of the chain that has none. A conversion to integers counts only if no other does."""
-    named = integers = None
-    while pixels.source is not None:
-        named = name_without_derivative(pixels) or named
-        integers = integers if pixels.dtype.is_float else f"the conversion to {pixels.dtype}"
-        pixels = pixels.source
-    return named or integers
+def _without_derivative(chain: Sequence[Pixels]) -> str | None:
+    """The name of the first step that has none. A conversion to integers counts only if no other does."""
+    if name := name_without_derivative(*chain):
+        return name
+    for each in chain:
+        if not each.dtype.is_float:
+            return f"the conversion to {each.dtype}"
+    return None
 
 
 def check_derivatives(pixels: Pixels, step: Callable[[], str] | None = None) -> None:
     """Raise if the chain would cut a gradient or drop a tangent. `step` gives the name of the one to blame."""
-    if (name := _without_derivative(pixels)) and has_derivative(tensor := source_of(pixels).tensor):
+    if (name := _without_derivative(_primitives(pixels))) and has_derivative(tensor := source_of(pixels).tensor):
         check_has_values(tensor, f"in {step()}, {name}" if step else name)
 
 

@@ -39,15 +39,18 @@ def _likeness(step: Any) -> Any:
 class _Bundle:
     """Samples whose chains are alike from first to last, so that their images need never be taken apart."""
 
-    def __init__(self, likenesses: Sequence[Hashable]) -> None:
-        self.likenesses = likenesses
-        self.samples: list[int] = []
-        self.images: list[Tensor] = []
-        """Theirs as far as they have come, in one NCHW tensor or several."""
+    def __init__(self, to_go: Sequence[int], samples: list[int], images: list[Tensor]) -> None:
+        self.to_go, self.samples = list(to_go), samples
+        """For each step that has not run, a number that steps share if they are alike."""
+        self.images = images
+        """Theirs as far as they have come: in one NCHW tensor, or at first in one of ...CHW for each."""
 
 
 def _joined(images: Sequence[Tensor]) -> Tensor:
-    return images[0] if len(images) == 1 else torch.cat(list(images))
+    """As NCHW."""
+    if len(images) == 1:
+        return as_images(images[0])
+    return torch.stack(list(images)) if {each.ndim for each in images} == {3} else torch.cat([*map(as_images, images)])
 
 
 def computed_together(column: Sequence[Pixels]) -> Tensor:
@@ -56,25 +59,21 @@ def computed_together(column: Sequence[Pixels]) -> Tensor:
     if len(devices := sorted(map(str, {source.tensor.device for source in sources}))) > 1:
         raise ValueError(f"results must be on one device to be stacked, got some on {' and '.join(devices)}")
     steps = list(map(_regrouped, chains))
-    bundles: dict[Hashable, _Bundle] = {}
-    for sample, source in enumerate(sources):
-        likenesses = tuple(map(_likeness, steps[sample]))
-        bundle = bundles.setdefault(likenesses, _Bundle(likenesses))
-        bundle.samples.append(sample)
-        bundle.images.append(as_images(source.tensor))
-    # Those with the most steps to go move first, so that a step which only some have leaves the rest in line.
-    for to_go in range(max(map(len, steps)), 0, -1):
-        groups: dict[Hashable, list[_Bundle]] = {}
-        for bundle in bundles.values():
-            if len(bundle.likenesses) >= to_go:
-                groups.setdefault(bundle.likenesses[-to_go], []).append(bundle)
-        for group in groups.values():
-            each = [steps[sample][-to_go] for bundle in group for sample in bundle.samples]
-            images = run(each, _joined([part for bundle in group for part in bundle.images]))
-            counts = [images.shape[0] // len(each) * len(bundle.samples) for bundle in group]
-            for bundle, share in zip(group, images.split(counts) if len(group) > 1 else [images], strict=True):
-                bundle.images = [share]
-    return in_batch(_in_first_order(list(bundles.values())), (len(column), *column[0].batch))
+    numbers: dict[Hashable, int] = {}
+    alike: dict[tuple[int, ...], list[int]] = {}
+    for sample, chain in enumerate(steps):
+        likenesses = [numbers.setdefault(_likeness(step), len(numbers)) for step in chain]
+        alike.setdefault(tuple(likenesses), []).append(sample)
+    bundles = [_Bundle(key, samples, [sources[i].tensor for i in samples]) for key, samples in alike.items()]
+    # The one with the most steps to go chooses the next, so that a step which only some have leaves the rest in line.
+    while wanted := max((bundle.to_go for bundle in bundles), key=len)[:1]:
+        group = [bundle for bundle in bundles if bundle.to_go[:1] == wanted]
+        each = [steps[sample][-len(bundle.to_go)] for bundle in group for sample in bundle.samples]
+        images = run(each, _joined([part for bundle in group for part in bundle.images]))
+        counts = [images.shape[0] // len(each) * len(bundle.samples) for bundle in group]
+        for bundle, share in zip(group, images.split_with_sizes(counts) if len(group) > 1 else [images], strict=True):
+            bundle.images, bundle.to_go = [share], bundle.to_go[1:]
+    return in_batch(_in_first_order(bundles), (len(column), *column[0].batch))
 
 
 def _in_first_order(bundles: Sequence[_Bundle]) -> Tensor:
@@ -82,7 +81,6 @@ def _in_first_order(bundles: Sequence[_Bundle]) -> Tensor:
         return _joined(bundles[0].images)
     shares: dict[int, Tensor] = {}
     for bundle in bundles:
-        shares |= zip(
-            bundle.samples, _joined(bundle.images).unflatten(0, (len(bundle.samples), -1)).unbind(), strict=True
-        )
+        images, count = _joined(bundle.images), len(bundle.samples)
+        shares |= zip(bundle.samples, images.chunk(count) if count > 1 else [images], strict=True)
     return torch.cat([shares[sample] for sample in sorted(shares)])

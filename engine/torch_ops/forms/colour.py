@@ -146,12 +146,10 @@ def _bits(self: Bits, images: Tensor) -> Tensor:
     return with_others_kept(changed.to(images.dtype), images)
 
 
-def _marks_of_highest(images: Tensor) -> Tensor:
-    """1 in the first channel of each pixel that has its highest sample, and 0 in the other two."""
-    red, green, blue = images.split(1, 1)
-    reddish = (red >= green.maximum(blue)).to(images.dtype)
-    greenish = (green >= blue).to(images.dtype) * (1 - reddish)
-    return torch.cat([reddish, greenish, 1 - reddish - greenish], 1)
+def _marks_of_highest(red: Tensor, green: Tensor) -> tuple[Tensor, Tensor]:
+    """For samples less the blue one: 1 where red is the first of the highest, and the same for green."""
+    reddish = (red >= green.clamp(min=0)).to(red.dtype)
+    return reddish, (1 - reddish).mul_(green >= 0)
 
 
 def hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
@@ -159,16 +157,21 @@ def hue_turned(images: Tensor, turn: Tensor, white: int) -> Tensor:
 
     The result is linear in the samples, piece by piece. So the pieces are found without derivatives, which is quicker.
     """
-    highest, lowest = _marks_of_highest(images.detach()), _marks_of_highest(-images.detach())
-    marks = highest, highest - lowest, highest.roll(1, 1) - highest.roll(-1, 1)
-    high, spread, rise = ((images * each).sum(1, keepdim=True) for each in marks)
+    red, green, blue = images.split(1, 1)
+    red, green = red - blue, green - blue
+    reddish, greenish = _marks_of_highest(red.detach(), green.detach())
+    least_red, least_green = _marks_of_highest(-red.detach(), -green.detach())
+    bluish = (1 - reddish).sub_(greenish)
+    high = (red * reddish).add_(green * greenish).add_(blue)
+    spread = (red * (reddish - least_red)).add_(green * (greenish - least_green))
+    rise = (red * (bluish - greenish)).add_(green * (reddish - bluish))
     share = rise.detach() / (spread.detach() + 1e-30)
-    hue = share.add(highest[:, 1:2], alpha=2).add_(highest[:, 2:], alpha=4)
+    hue = share.add(greenish, alpha=2).add_(bluish, alpha=4)
     away = hue + (6 * turn - constant([0, 2, 4], images).view(3, 1, 1))  # from each channel's own hue
-    away = away.sub((away.detach() * (1 / 6)).round_(), alpha=6)  # the short way round
+    away = away.sub_((away.detach() * (1 / 6)).round_(), alpha=6)  # the short way round
     fall = _clipped(away.abs().sub_(1), 1)
-    slope = fall.detach().frac().ceil_().copysign(away.detach())
-    turned = torch.addcmul(high, spread, slope * share - fall) - rise * slope
+    slope = fall.detach().frac().ceil_().mul_(away.detach().sign())
+    turned = (spread * (slope * share).sub_(fall)).add_(high).sub_(rise * slope)
     if white > 1:
         return turned * (colour.TO_LEVELS * colour.TO_UNIT)
     return torch.lerp(turned, _clipped(turned, 1), fall.detach().ceil())  # all but the highest are clipped

@@ -43,7 +43,7 @@ def test_the_operations_on_pixels_do_not_grow_with_the_batch(name):
             waiting = {each for node in waiting for each, _ in node.next_functions if each} - found
         return sum("Unsqueeze" not in node.name() for node in found)  # a view of each image
 
-    assert nodes(96) < 1.3 * nodes(48)
+    assert nodes(192) < 1.5 * nodes(48)
 
 
 def test_collate():
