@@ -1,32 +1,27 @@
 """Resampling of float32 and float64. The order of the sums is fixed, so every instruction set gives the same bits.
 
-Across, a mild shrink or a growth picks each tap of a register of outputs from a few registers of the line. A strong
-shrink has too many of those, and multiplies each output's taps side by side instead.
+Floats are not rounded between the passes, so the cheaper one goes first: down. Across, a mild shrink or a growth picks
+each tap of a register of outputs from a few registers of the line. A strong shrink has too many of those, and
+multiplies each output's taps side by side instead.
 """
-
-from typing import Any
 
 import numpy as np
 
 from ..core.arithmetic import where
-from .resample import Separable, prepare_ring
-from .ring import claim_slot, pull_strip, slot_of
-from .stage import STRIP, allocate, fetch_ahead, fetch_pieces, job_at, out_of_memory, source_of, stage
+from .resample_down import Downward, filtered_down, prepare_down
+from .stage import allocate, fetch_ahead, fetch_pieces, job_at, out_of_memory, source_of, stage
 from .target import LANES
 from .toolchain.compiler import inline, subroutine
 from .toolchain.permutes import picked_words
-from .toolchain.pointers import Pointer, load, pointer, store
-from .toolchain.records import STATE, STATIC, Int32s, Items
+from .toolchain.pointers import Pointer, call_address, load, pointer, store
+from .toolchain.records import STATE, Int32s, Items
 from .toolchain.vectors import Vector, add_neighbours, convert, join, splat, view
 
 Four = tuple[Vector, Vector, Vector, Vector]
 _MOST_PICKED_SHRINK = 3
 
 
-class ResampleFloats(Separable):
-    item: Any = STATIC
-    lanes: int = STATIC
-    """Items in a register."""
+class ResampleFloats(Downward):
     windows: int = STATE
     """How many registers of a line hold one tap of a register of outputs. 0 for a strong shrink."""
     picks: Int32s = STATE
@@ -64,7 +59,10 @@ def prepare_steps(self: ResampleFloats) -> None:
 
 @subroutine
 def prepare(self: ResampleFloats) -> bool:
-    if not prepare_ring(self, STRIP * self.channels * self.pitch * self.itemsize):
+    call_address(self.compute_taps, self.rows, self.job, 0)
+    call_address(self.compute_taps, self.columns, self.job, 0)
+    prepare_down(self)
+    if out_of_memory(self):
         return False
     if self.columns.source <= _MOST_PICKED_SHRINK * self.columns.target and self.columns.step <= _MOST_PICKED_SHRINK:
         prepare_picks(self)
@@ -78,7 +76,9 @@ def prepare(self: ResampleFloats) -> bool:
 def picked_tap(line: Pointer, picks: Vector, windows: int) -> Vector:
     words = pointer(line, np.int32)
     tap = picked_words(load(words, 0, LANES), picks)
-    for start in range(LANES, windows * LANES, LANES):
+    if windows > 1:  # loops are not unrolled
+        tap = where(picks >= LANES, picked_words(load(words, LANES, LANES), picks), tap)
+    for start in range(2 * LANES, windows * LANES, LANES):
         tap = where(picks >= start, picked_words(load(words, start, LANES), picks), tap)
     return tap
 
@@ -95,7 +95,7 @@ def weighed_taps(self: ResampleFloats, line: Pointer, row: int, picks: Vector, w
 
 
 @inline
-def pick_across(self: ResampleFloats, strip: Pointer, slot: Pointer, windows: int) -> None:
+def pick_across(self: ResampleFloats, strip: Pointer, made: Pointer, windows: int) -> None:
     """Four rows at once, so that picks and weights are loaded once for all of them."""
     first, taps, lanes, pitch, job = self.columns.first, self.columns.taps, self.lanes, self.pitch, job_at(self.job)
     row, out_row, all_picks = (
@@ -103,11 +103,12 @@ def pick_across(self: ResampleFloats, strip: Pointer, slot: Pointer, windows: in
         self.channels * pitch,
         pointer(self.picks, self.item),
     )
+    pace = (job.announced - job.fetched) * lanes // (self.channels * self.width) + 1
     for c in range(self.channels):
-        lines, out, weights = strip + c * source_of(self).pitch, slot + c * pitch, self.weights
+        lines, out, weights = strip + c * source_of(self).pitch, made + c * pitch, self.weights
         for x in range(0, self.width, lanes):
             line, picks = lines + first[x], view(load(all_picks, x, self.lanes), np.int32)
-            fetch_pieces(job, (windows * LANES + 15) >> 4)
+            fetch_pieces(job, pace)
             t0, t1, t2, t3 = weighed_taps(self, line, row, picks, load(weights, 0, self.lanes), windows)
             for k in range(1, taps):
                 terms = weighed_taps(self, line + k, row, picks, load(weights, k * lanes, self.lanes), windows)
@@ -133,57 +134,22 @@ def step_across(self: ResampleFloats, line: Pointer, out: Pointer) -> None:
         store(out, x, add_neighbours(add_neighbours(total)))
 
 
-@subroutine
-def fill_slot(self: ResampleFloats, strip: int) -> None:
-    rows, slot = pull_strip(self, strip, self.item), pointer(slot_of(self, strip), self.item)
-    # The usual counts get loops of their own.
-    if self.windows == 1:
-        pick_across(self, rows, slot, 1)
-    elif self.windows == 2:
-        pick_across(self, rows, slot, 2)
-    elif self.windows == 3:
-        pick_across(self, rows, slot, 3)
-    elif self.windows:
-        pick_across(self, rows, slot, self.windows)
-    else:
-        for line in range(STRIP * self.channels):
-            fetch_ahead(self)
-            step_across(self, rows + line * source_of(self).pitch, slot + line * self.pitch)
-
-
-@inline
-def ring_row(self: ResampleFloats, row: int) -> Pointer:
-    if claim_slot(self, row // STRIP):
-        fill_slot(self, row // STRIP)
-    return pointer(slot_of(self, row // STRIP), self.item) + row % STRIP * self.channels * self.pitch
-
-
-@inline
-def add_rows(self: ResampleFloats, lines: Pointer, row: int, weight: float, next_weight: float, begun: bool) -> None:
-    """That row, and the next unless its weight is 0."""
-    upper, width, pitch = ring_row(self, row), self.width, self.pitch
-    lower = upper if next_weight == 0 else ring_row(self, row + 1)
-    for c in range(self.channels):
-        fetch_ahead(self)
-        for x in range(c * pitch, c * pitch + width, LANES):
-            total = load(upper, x, LANES) * weight
-            if begun:
-                total += load(lines, x, LANES)
-            store(lines, x, total if next_weight == 0 else total + load(lower, x, LANES) * next_weight)
-
-
 @stage
 def resample_floats(self: ResampleFloats, y: int, count: int) -> int:
     if out_of_memory(self) or not (self.prepared or prepare(self)):
         return self.strip
-    axis = self.rows
-    for r in range(count):
-        lines, weights = pointer(self.strip, self.item) + r * self.channels * self.pitch, axis.weights + (y + r)
-        k, begun = 0, False
-        while k < axis.count[y + r]:
-            weight = weights[k * axis.pitch]
-            if weight != 0:
-                add_rows(self, lines, axis.first[y + r] + k, weight, weights[(k + 1) * axis.pitch], begun)
-                k, begun = k + 1, True
-            k += 1
+    rows, made = filtered_down(self, y, count), pointer(self.strip, self.item)
+    # The usual counts get loops of their own.
+    if self.windows == 1:
+        pick_across(self, rows, made, 1)
+    elif self.windows == 2:
+        pick_across(self, rows, made, 2)
+    elif self.windows == 3:
+        pick_across(self, rows, made, 3)
+    elif self.windows:
+        pick_across(self, rows, made, self.windows)
+    else:
+        for line in range(count * self.channels):
+            fetch_ahead(self)
+            step_across(self, rows + line * source_of(self).pitch, made + line * self.pitch)
     return self.strip

@@ -13,14 +13,14 @@ from ...core.arithmetic.filters import EXACT, LIKE_FLOAT32, LIKE_INT16, LIKE_PIL
 from ...core.arithmetic.geometry import AS_OPENCV, AS_PILLOW, AS_TORCH, nearest_position
 from ...core.arithmetic.values import ROUND
 from ...core.containers import Container
-from ...core.dtypes import FLOAT32, FLOAT64, UINT8, real_dtype
+from ...core.dtypes import FLOAT32, FLOAT64, UINT8, DType, real_dtype
 from ...core.geometry import resized_span
 from ...core.interpolation import CV_AREA, CV_CUBIC, CV_LANCZOS, CV_LINEAR, CV_NEAREST, OPENCV_FILTERS
 from ...core.open_numbers import single
 from ...core.pillow import STRAIGHT_ALPHA_MODES, UNBLENDABLE_MODES
 from ...core.pixels import Pixels, check_fits_memory
 from ...core.roles import MASK
-from ...cpu_kernels import alpha, window
+from ...cpu_kernels import alpha, strided, window
 from ...cpu_kernels.resample_bytes import resample_bytes
 from ...cpu_kernels.resample_floats import resample_floats
 from ...cpu_kernels.taps import compute_taps
@@ -48,7 +48,7 @@ _taps_kernel = functools.cache(compute_taps.address)
 
 
 class Resample(Primitive):
-    """A separable filter, across and then down. `rounding` says whose arithmetic the weights follow.
+    """A separable filter; for levels, across and then down. `rounding` says whose arithmetic the weights follow.
 
     Outputs lie `step` source pixels apart. With 0, they span the source exactly.
     """
@@ -177,14 +177,20 @@ def _axis(self: Resample, source: int, target: int, start: int, skipped: int) ->
     return self.kind, RADIUS[self.kind], self.antialias, self.rounding, source, target, self.step, start, skipped
 
 
+@functools.cache
+def _float_kernels(dtype: DType) -> tuple[Any, int]:
+    """The stage, and the address that its record ends with."""
+    lanes = REGISTER // dtype.itemsize
+    return resample_floats[dtype.name, lanes], strided.read.kernel.address(dtype.bits, lanes, dtype.itemsize)
+
+
 @lowers(Resample)
 def _resample(self: Resample, region: Region, stages: Stages) -> Region:
     (top, left, height, width), read = region, resized_region(self, region, RADIUS[self.kind])
     down = _axis(self, self.source.height, self.height, top, read[0])
     across = _axis(self, self.source.width, self.width, left, read[1])
-    dtype = self.dtype
-    pack = resample_bytes[()] if dtype is UINT8 else resample_floats[dtype.name, REGISTER // dtype.itemsize]
-    stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across))
+    pack, *addresses = (resample_bytes[()],) if self.dtype is UINT8 else _float_kernels(self.dtype)
+    stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across, *addresses))
     return read
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torchvision.transforms import InterpolationMode as TheirMode
 from torchvision.transforms.v2 import functional as TF
 
+from pixmill import adjust_input
 from pixmill import functional as F
 from support import DTYPES, assert_same, assert_same_as_torchvision, images, noise, sizes, to_pil
 
@@ -169,3 +170,20 @@ def test_a_pixel_that_is_not_finite_spoils_only_its_neighbours(value):
     image = noise(1, 40, 40, dtype=torch.float32)
     image[0, 20, 20] = value
     assert torch.equal(F.resize(image, [17, 17]).isfinite(), TF.resize(image, [17, 17]).isfinite())
+
+
+@each_filter
+@pytest.mark.parametrize("size", [(41, 33), (3, 90), (200, 7), (97, 61)])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
+def test_floats_have_the_same_bits_wherever_they_come_from(name, antialias, size, channels):
+    image = noise(channels, 97, 61, dtype=torch.float32)
+    image[0, 50, 30], image[-1, -1, -1] = float("inf"), float("nan")
+    resize = adjust_input(lambda x, before=lambda x: x: F.resize(before(x), size, name, None, antialias))
+    expected = resize(image)
+    for result in (
+        resize(image.permute(1, 2, 0).contiguous().permute(2, 0, 1)),
+        resize(image.mT.contiguous().mT),
+        resize(image.flip(2), F.hflip),
+        resize(image.double(), lambda x: F.normalize(F.to_dtype(x, torch.float32), [0.0], [1.0])),
+    ):
+        torch.testing.assert_close(result, expected, rtol=0, atol=0, equal_nan=True)
