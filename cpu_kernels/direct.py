@@ -1,6 +1,6 @@
 """The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip.
 
-It always reads forwards, which the processor fetches ahead by itself. Prefetching as well, or `memcpy`, is slower.
+It always reads forwards, and prefetches far ahead. That is quicker than `memcpy` on pixels that no cache holds.
 """
 
 from typing import Any
@@ -13,11 +13,24 @@ from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import WINDOW, rearranged
-from .toolchain.pointers import Pointer, address_of, copy, load, load_at_most, on_stack, pointer, store, store_at_most
+from .toolchain.pointers import (
+    Pointer,
+    address_of,
+    copy,
+    load,
+    load_at_most,
+    on_stack,
+    pointer,
+    prefetch,
+    store,
+    store_at_most,
+)
 from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
 _WORDS = REGISTER // 4
+_REACH = 12288
+"""How many bytes ahead to prefetch. At half of this, it only gets in the way of the processor's own prefetching."""
 
 
 class Direct(Stage):
@@ -34,8 +47,8 @@ class Direct(Stage):
     flipped: int
     kept: int
     """As in `tone_bits`, for rows that are not mirrored. The masks hold four bytes, which repeat along a row."""
-    upwards: int
-    """Whether the result is filled from its last row on. Reading upwards instead takes almost twice as long."""
+    is_last: int
+    """Whether no stage follows, so that the result may be filled in any order. It is then that of the source."""
     top: int
     left: int
     rows: int
@@ -61,11 +74,28 @@ def _source_row(self: Direct, y: int) -> int:
 
 
 @inline
+def next_lines(self: Any, y: int, count: int, done: int) -> tuple[int, int, int]:
+    """A plane, a row and a number of rows: the next work for a call that has `done` so many lines.
+
+    The last stage does as many lines as it is asked for, but takes whole planes in turn. Going between planes every few
+    rows takes half as long again.
+    """
+    top, rows, line = (0, self.height, y * self.planes + done) if self.is_last else (y, count, done)
+    return line // rows, top + line % rows, min(rows - line % rows, count * self.planes - done)
+
+
+@inline
 def rows_in_a_run(self: Any, count: int) -> int:
-    """`count` if rows follow each other with no gap in both memories, so that a strip is one run of bytes. Else 1."""
+    """`count` if rows follow each other with no gap in both memories, and so are one run of bytes. Else 1."""
     size, source, memory = self.width * self.memory.pixel_stride, self.source_memory, self.memory
     has_tables = source.row_table != 0 or memory.row_table != 0
     return count if source.row_stride == size and memory.row_stride == size and not has_tables else 1
+
+
+@inline
+def rows_ahead(self: Any) -> int:
+    """How many rows ahead to prefetch."""
+    return int(_REACH // (self.width * self.memory.pixel_stride) + 1)
 
 
 @inline
@@ -87,16 +117,17 @@ def _prepare_border(self: Direct) -> None:
 
 
 @inline
-def _move_line(self: Direct, line: Pointer, given: Pointer, size: int) -> None:
+def _move_line(self: Direct, line: Pointer, given: Pointer, size: int, ahead: int) -> None:
     threshold, flipped, kept = self.threshold, _repeated(self.flipped), _repeated(self.kept)
     last = max(size - REGISTER, 0)
     # Between the ends, stores are aligned, which spares each a second cache line. The masks must stay in step.
     for x in range(-address_of(line) & (REGISTER - 4), last, REGISTER):
+        prefetch(given, ahead + x)
         values = load(given, x, REGISTER)
         store(line, x, bits_changed(values, values >= threshold, flipped, kept))
-    for x in range(0, last + 1, max(last, 1)):
-        values = load_at_most(given, x, size, REGISTER)
-        store_at_most(line, x, size, bits_changed(values, values >= threshold, flipped, kept))
+    head, tail = load_at_most(given, 0, size, REGISTER), load_at_most(given, last, size, REGISTER)
+    store_at_most(line, 0, size, bits_changed(head, head >= threshold, flipped, kept))
+    store_at_most(line, last, size, bits_changed(tail, tail >= threshold, flipped, kept))
 
 
 @inline
@@ -105,9 +136,10 @@ def _mirror_window(end: Pointer, given: Pointer, x: int, picks: Vector) -> None:
 
 
 @inline
-def _mirror_line(self: Direct, line: Pointer, given: Pointer) -> None:
+def _mirror_line(self: Direct, line: Pointer, given: Pointer, step: int, ahead: int) -> None:
+    """`step` is the size of the whole pixels in a window."""
     pixel, picks = self.memory.pixel_stride, load(self.picks, 0, WINDOW)
-    size, step = self.columns * pixel, WINDOW // pixel * pixel
+    size = self.columns * pixel
     spare = 0 if step == WINDOW else pixel  # a window that ends in part of a pixel must stop short of the last one
     end, last, x = line + size, size - step - spare, 0
     if last < 0:
@@ -116,12 +148,18 @@ def _mirror_line(self: Direct, line: Pointer, given: Pointer) -> None:
         copy(line, staged + (WINDOW - size), size)
         return
     while x + 3 * step < last:
+        prefetch(given, ahead + x)
+        if WINDOW == 64:  # each is a cache line
+            prefetch(given, ahead + x + 64)
+            prefetch(given, ahead + x + 128)
+            prefetch(given, ahead + x + 192)
         _mirror_window(end, given, x, picks)
         _mirror_window(end, given, x + step, picks)
         _mirror_window(end, given, x + 2 * step, picks)
         _mirror_window(end, given, x + 3 * step, picks)
         x += 4 * step
     while x < last:
+        prefetch(given, ahead + x)
         _mirror_window(end, given, x, picks)
         x += step
     _mirror_window(end, given, last, picks)
@@ -129,27 +167,37 @@ def _mirror_line(self: Direct, line: Pointer, given: Pointer) -> None:
         copy(line, given + (size - pixel), pixel)
 
 
-@in_place_stage
-def move_rows(self: Direct, y: int, count: int) -> int:
+@inline
+def _move_lines(self: Direct, plane: int, first: int, count: int) -> None:
     pixel, has_border = self.memory.pixel_stride, self.rows < self.height or self.columns < self.width
     size, start, stop = self.width * pixel, self.left * pixel, (self.left + self.columns) * pixel
-    if has_border and not self.prepared:
-        _prepare_border(self)
     together = 1 if has_border or self.mirrored or self.upside_down else rows_in_a_run(self, count)
-    for turn in range(y, y if out_of_memory(self) else y + count, together):
-        r = self.height - 1 - turn if self.upwards else turn
-        source_row, row = _source_row(self, r), row_of(self.memory, self.job, r)
-        for plane in range(self.planes):
-            given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
-            line = pointer(row + plane * self.memory.channel_stride, np.uint8)
-            if not self.top <= r < self.top + self.rows:
-                copy(line, self.border + plane * size, size)
-                continue
-            if has_border:
-                copy(line, self.border + plane * size, start)
-                copy(line + stop, self.border + plane * size, size - stop)
-            if self.mirrored:
-                _mirror_line(self, line + start, given)
-            else:
-                _move_line(self, line + start, given, (stop - start) * together)
+    first, way = (self.height - 1 - first, -1) if self.is_last and self.upside_down else (first, 1)
+    ahead = _source_row(self, first + way * rows_ahead(self)) - _source_row(self, first)
+    border, step, done = self.border + plane * size, WINDOW // pixel * pixel, 0
+    while done < count:
+        r, done = first + way * done, done + together
+        given = pointer(_source_row(self, r) + plane * self.source_memory.channel_stride, np.uint8)
+        line = pointer(row_of(self.memory, self.job, r) + plane * self.memory.channel_stride, np.uint8)
+        if not self.top <= r < self.top + self.rows:
+            copy(line, border, size)
+            continue
+        if has_border:
+            copy(line, border, start)
+            copy(line + stop, border, size - stop)
+        if self.mirrored:
+            _mirror_line(self, line + start, given, step, ahead)
+        else:
+            _move_line(self, line + start, given, (stop - start) * together, ahead)
+
+
+@in_place_stage
+def move_rows(self: Direct, y: int, count: int) -> int:
+    if not self.prepared and (self.rows < self.height or self.columns < self.width):
+        _prepare_border(self)
+    done = 0
+    while done < count * self.planes and not out_of_memory(self):
+        plane, first, rows = next_lines(self, y, count, done)
+        _move_lines(self, plane, first, rows)
+        done += rows
     return 0

@@ -10,7 +10,7 @@ from ..core.arithmetic.colour import BRIGHTEN, CONTRAST, FITTED_LINE, GAMMA, LIN
 from ..core.arithmetic.moments import on_line
 from ..core.arithmetic.power import power, sign_of_negative_power, without_negatives
 from .colour import as_levels
-from .direct import rows_in_a_run
+from .direct import next_lines, rows_ahead, rows_in_a_run
 from .reals import load_reals
 from .stage import Stage, allocate, image_name, in_place_stage, out_of_memory, pull
 from .statistics import LEVELS, measuring_at
@@ -18,9 +18,9 @@ from .strided import Strides, row_of
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import look_up, prepare_table
-from .toolchain.pointers import Pointer, address_of, load, load_at_most, pointer, store, store_at_most
+from .toolchain.pointers import Pointer, address_of, load, load_at_most, pointer, prefetch, store, store_at_most
 from .toolchain.records import STATE, STATIC, Bytes, Float64s
-from .toolchain.vectors import convert, iota, saturate, splat
+from .toolchain.vectors import Vector, convert, iota, saturate, splat
 
 
 class Tone(Stage):
@@ -41,8 +41,11 @@ class Tone(Stage):
 
     A run of floats is then at least a vector long.
     """
+    is_last: int
     source_memory: Strides
     memory: Strides
+    ahead: int = STATE
+    """From the samples that a whole job is reading to those that it prefetches, in bytes."""
 
 
 class Tables(Tone):
@@ -65,6 +68,12 @@ def _numbers_for(self: Tone, channel: int) -> Pointer:
     if self.curves[0] >= CONTRAST:
         return measuring_at(self.source).statistics + LEVELS * channel
     return self.lookup + (4 if self.curves[0] == LINE else LEVELS) * channel
+
+
+@inline
+def _fetching(self: Tone, given: Pointer, x: int) -> Vector:
+    prefetch(pointer(given + x, np.uint8), self.ahead)
+    return load(given, x, self.lanes)
 
 
 @inline
@@ -96,7 +105,7 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, given: Pointer, l
     kind, first, second, white = int(curve[0]), curve[1], curve[2], self.white
     if kind == BRIGHTEN:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.brightened(load(given, x, self.lanes), first, second, white))
+            store(line, x, colour.brightened(_fetching(self, given, x), first, second, white))
     elif kind == CONTRAST:
         mean = splat(numbers[0], self.item, self.lanes)
         for x in range(0, length, self.lanes):
@@ -113,10 +122,10 @@ def _apply_curve(self: Tone, curve: Pointer, numbers: Pointer, given: Pointer, l
             store(line, x, colour.clipped(values if flat else colour.stretched(values, low, high, white), white))
     elif kind == POSTERIZE:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.posterized(load(given, x, self.lanes), first, second))
+            store(line, x, colour.posterized(_fetching(self, given, x), first, second))
     elif kind == SOLARIZE:
         for x in range(0, length, self.lanes):
-            store(line, x, colour.solarized(load(given, x, self.lanes), first, white))
+            store(line, x, colour.solarized(_fetching(self, given, x), first, white))
     elif kind == GAMMA:
         if white > 1 or address_of(given) != address_of(line):
             _multiply(self, given, line, length, 1 / white)
@@ -134,17 +143,24 @@ def _apply_curves(self: Tone, numbers: Pointer, given: Pointer, line: Pointer, l
 
 
 @inline
+def _next_run(self: Tone, y: int, count: int, done: int) -> tuple[int, int, int]:
+    """For a whole job: the addresses of a run in the source and the result, and its rows. It also sets `ahead`."""
+    (plane, r, rows), source, memory = next_lines(self, y, count, done), self.source_memory, self.memory
+    given = row_of(source, self.job, r)
+    self.ahead = row_of(source, self.job, min(r + rows_ahead(self), self.height - 1)) - given
+    line = row_of(memory, self.job, r) + plane * memory.channel_stride
+    return given + plane * source.channel_stride, line, rows_in_a_run(self, rows)
+
+
+@inline
 def _tone_directly(self: Tone, y: int, count: int) -> None:
-    together = rows_in_a_run(self, count)
-    length = together * self.width * (self.channels // self.planes)
-    for r in range(y, y + count, together):
-        source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
-        for plane in range(self.planes):
-            given = pointer(source_row + plane * self.source_memory.channel_stride, self.item)
-            line = pointer(row + plane * self.memory.channel_stride, self.item)
-            for is_last in range(2):  # the last vector overlaps the one before it
-                x, span = (length - self.lanes, self.lanes) if is_last else (0, length - self.lanes)
-                _apply_curves(self, self.lookup, given + x, line + x, span)
+    done = 0
+    while done < count * self.planes:
+        given, line, rows = _next_run(self, y, count, done)
+        last, done = rows * self.width * (self.channels // self.planes) - self.lanes, done + rows
+        for turn in range(2):  # the last vector overlaps the one before it
+            x, length = (last, self.lanes) if turn else (0, last)
+            _apply_curves(self, self.lookup, pointer(given, self.item) + x, pointer(line, self.item) + x, length)
 
 
 @in_place_stage
@@ -178,18 +194,17 @@ def _build_table(self: Tables, table: Pointer, numbers: Pointer, ramp: Pointer) 
 
 @inline
 def _look_up_directly(self: Tables, y: int, count: int) -> None:
-    together = rows_in_a_run(self, count)
-    table, size = self.tables, together * self.width * self.memory.pixel_stride
-    last = max(size - REGISTER, 0)
-    for r in range(y, y + count, together):
-        source_row, row = row_of(self.source_memory, self.job, r), row_of(self.memory, self.job, r)
-        for plane in range(self.planes):
-            given = pointer(source_row + plane * self.source_memory.channel_stride, np.uint8)
-            line = pointer(row + plane * self.memory.channel_stride, np.uint8)
-            for x in range(-address_of(line) & (REGISTER - 1), last, REGISTER):  # aligned, between the ends
-                store(line, x, look_up(table, load(given, x, REGISTER)))
-            for x in range(0, last + 1, max(last, 1)):
-                store_at_most(line, x, size, look_up(table, load_at_most(given, x, size, REGISTER)))
+    table, done = self.tables, 0
+    while done < count * self.planes:
+        source, result, rows = _next_run(self, y, count, done)
+        given, line, ahead = pointer(source, np.uint8), pointer(result, np.uint8), self.ahead
+        size, done = rows * self.width * self.memory.pixel_stride, done + rows
+        last = max(size - REGISTER, 0)
+        for x in range(-result & (REGISTER - 1), last, REGISTER):  # aligned, between the ends
+            prefetch(given, ahead + x)
+            store(line, x, look_up(table, load(given, x, REGISTER)))
+        for x in range(0, last + 1, max(last, 1)):
+            store_at_most(line, x, size, look_up(table, load_at_most(given, x, size, REGISTER)))
 
 
 @in_place_stage

@@ -92,7 +92,8 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
                 return None
             if out.dtype.is_float and width < LANES:
                 return None
-            return direct_tone(node, height, width, planes, (*strides_of(memory, top, left), *strides_of(out))), region
+            places = *strides_of(memory, top, left), *strides_of(out)
+            return direct_tone(node, height, width, planes, is_last, *places), region
         threshold, flipped, kept = bit_fields_of(node)
         if out.pixel_stride == 4 and out.channel_stride == 1:
             flipped, kept = _masks(flipped, kept, node.colours)
@@ -102,11 +103,11 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
             return None
     elif memory is out:
         planes = 0
-    places = [*strides_of(memory, top, left), *strides_of(out)]
+    strides = [*strides_of(memory, top, left), *strides_of(out)]
     if type(node) is PickChannels:
         if memory.channels != 1 or out.pixel_stride != out.dtype.itemsize:
             return None
-        places[_CHANNEL_STRIDE] = 0  # each plane reads the only one
-    how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last and upside_down
-    stage = moves(out.dtype).direct(out.channels, height, width, *places, *how, above, before, rows, columns, fill)
+        strides[_CHANNEL_STRIDE] = 0  # each plane reads the only one
+    how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last
+    stage = moves(out.dtype).direct(out.channels, height, width, *strides, *how, above, before, rows, columns, fill)
     return stage, (top, left, rows, columns)

@@ -34,7 +34,7 @@ from .primitive import Primitive, Region, Stages, lowers, lowers_pointwise
 from .values import Scale, cast
 
 GREY, SATURATION, HUE = range(3)
-_NOT_DIRECT = (0,) * (1 + 2 * len(Strides.fields))
+_NOT_DIRECT = (0,) * (2 + 2 * len(Strides.fields))
 
 
 class Fit(NamedTuple):
@@ -230,9 +230,9 @@ def may_be_direct(self: Tone) -> bool:
     return self.curves[0] < LOOK_UP and self.colours == self.channels and not _is_blended(self)
 
 
-def direct_tone(self: Tone, height: int, width: int, planes: int, places: Sequence[int]) -> bytes:
-    """The whole job of one that `may_be_direct`. `places` are the `Strides` of its source and its result."""
-    return _stages(self.dtype).tone(self.channels, height, width, self.colours, *_curve_fields(self), planes, *places)
+def direct_tone(self: Tone, height: int, width: int, *fields: int) -> bytes:
+    """The whole job of one that `may_be_direct`. `fields` are those of the stage from `planes` on."""
+    return _stages(self.dtype).tone(self.channels, height, width, self.colours, *_curve_fields(self), *fields)
 
 
 @lowers(Tone)

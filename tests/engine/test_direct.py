@@ -8,6 +8,7 @@ import torch
 
 import pixmill
 from pixmill import functional as F
+from pixmill.cpu_kernels import stage
 from support import CONTAINERS, as_chw, noise, pil_image
 
 WIDTHS = (1, 2, 5, 6, 15, 16, 17, 21, 22, 23, 43, 63, 64, 65, 130)
@@ -114,3 +115,17 @@ def test_a_patch_covers_packed_pixels_after_their_copy(dtype, inplace):
         result = F.erase(array, 2, 1, 6, width, patch, inplace)
         pixels[:, 2:8, 1 : 1 + width] = patch
         assert torch.equal(as_chw(result), pixels), width
+
+
+@pytest.mark.parametrize(
+    "function", [F.vflip, F.hflip, F.invert, lambda x: F.pad(x, 2), lambda x: F.adjust_gamma(x, 2)]
+)
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32], ids=str)
+def test_any_shares_of_the_rows_fill_every_plane(function, dtype, monkeypatch):
+    """The stage takes its lines plane by plane, so a share of the rows is not those rows."""
+    pixels, run = noise(2, 3, 11, 70, dtype=dtype), stage.run
+    expected = torch.stack([through_strips(function, image) for image in pixels])
+    monkeypatch.setattr(
+        stage, "run", lambda job, _, rows: [run(job, *share) for share in ((13, rows), (0, 6), (6, 13))]
+    )
+    assert torch.equal(function(pixels), expected)
