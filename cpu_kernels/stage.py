@@ -120,14 +120,20 @@ def out_of_memory(self: Any) -> bool:
 
 
 @inline
+def fetch_until(upcoming: int, fetched: int, end: int) -> int:
+    """Ask for a job's `upcoming` pieces from `fetched` to `end`, and give its new `fetched`."""
+    while fetched < end:
+        piece = pointer(pointer(upcoming, np.int64)[fetched], np.uint8)
+        prefetch(piece, 0)
+        prefetch(piece, 64)
+        prefetch(piece, 128)
+        fetched += 1
+    return fetched
+
+
+@inline
 def fetch_pieces(job: Job, count: int) -> None:
-    for _ in range(count):
-        if job.fetched < job.announced:
-            piece = pointer(pointer(job.upcoming, np.int64)[job.fetched], np.uint8)
-            job.fetched += 1
-            prefetch(piece, 0)
-            prefetch(piece, 64)
-            prefetch(piece, 128)
+    job.fetched = fetch_until(job.upcoming, job.fetched, min(job.fetched + count, job.announced))
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.values import rescaled
-from .stage import NIBBLE, UPCOMING, Stage, fetch_ahead, in_place_stage, job_at, pull, stage
+from .stage import NIBBLE, UPCOMING, Stage, fetch_pieces, in_place_stage, job_at, pull, stage
 from .target import REGISTER
 from .toolchain.compiler import inline
 from .toolchain.instructions import load_four, load_three, store_three
@@ -28,7 +28,7 @@ from .toolchain.pointers import (
     stream,
 )
 from .toolchain.records import STATIC, Float32s, Record
-from .toolchain.vectors import convert, interleave, splat
+from .toolchain.vectors import Vector, convert, interleave, iota, splat
 
 _FOUR_REGISTERS = 4 * REGISTER
 _PATIENCE = 16
@@ -148,10 +148,10 @@ def announce_next_rows(self: Transfer, y: int, count: int, samples: int) -> None
         row = row_address(self, r)
         for c in range(self.channels if samples == 1 else 1):
             start = row + c * self.memory.channel_stride
-            address = start & -64
-            while address < start + size and queued < UPCOMING:
-                queue[queued] = address
-                address, queued = address + NIBBLE, queued + 1
+            pieces = min((size + (start & 63) + NIBBLE - 1) // NIBBLE, UPCOMING - 8 - queued)
+            for piece in range(0, pieces, 8):
+                store(queue, queued + piece, iota(np.int64, 8) * NIBBLE + ((start & -64) + piece * NIBBLE))
+            queued += pieces
     job.fetched, job.announced = 0, queued
 
 
@@ -165,7 +165,10 @@ def read(self: Transfer, y: int, count: int) -> int:
         row, ahead = row_address(self, y + r), distance_ahead(self, y + r, count) if self.prepared > _PATIENCE else 0
         lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
         if samples > 1:
-            read_interleaved(self, row, lines, samples, ahead)
+            if samples == 3:  # a loop for each, with the number folded in
+                read_interleaved(self, row, lines, 3, ahead)
+            else:
+                read_interleaved(self, row, lines, 4, ahead)
             continue
         for c in range(self.channels):
             start, line = row + c * memory.channel_stride, lines + c * self.pitch
@@ -236,26 +239,47 @@ def write(self: Write, y: int, count: int) -> int:
     return 0
 
 
+@inline
+def scaled_at(line: Pointer, x: int, numbers: Any) -> Vector:
+    return rescaled(convert(load(line, x, 16), np.float32), numbers[0], numbers[1], numbers[2], numbers[3])
+
+
+@inline
+def write_scaled_line(line: Pointer, out: Pointer, width: int, numbers: Any) -> None:
+    """All but the ends fill whole cache lines."""
+    x, last = -(address_of(out) >> 2) & 15, max(width - 16, 0)
+    if x or width < 16:
+        store_at_most(out, 0, width, scaled_at(line, 0, numbers))
+    while x < last:
+        store(out, x, scaled_at(line, x, numbers))
+        x += 16
+    if width >= 16:
+        store(out, last, scaled_at(line, last, numbers))
+
+
+@inline
+def write_scaled_rows(self: ScaledWrite, strip: Pointer, y: int, count: int, second_gain: float) -> None:
+    width, pitch, channels, normalization = self.width, self.pitch, self.channels, self.normalization
+    gain, plane, streams, last = self.gain, self.memory.channel_stride, self.exceeds_cache and width > 16, width - 16
+    for r in range(count):
+        row = row_address(self, y + r)
+        fetch_pieces(job_at(self.job), 3 * channels)
+        for c in range(channels):
+            line, out = strip + (r * channels + c) * pitch, pointer(row + c * plane, np.float32)
+            numbers = gain, second_gain, normalization[2 * c], normalization[2 * c + 1]
+            if streams and (address_of(out) | 4 * width) % STREAM_ALIGNMENT == 0:
+                for block in range(0, width, 16):
+                    stream(out, min(block, last), scaled_at(line, min(block, last), numbers))
+            else:
+                write_scaled_line(line, out, width, numbers)
+
+
 @in_place_stage
 def write_scaled(self: ScaledWrite, y: int, count: int) -> int:
     """Levels to normalised planar float32, on their way out."""
-    strip, width, last = pull(self, y, count, np.uint8), self.width, max(self.width - 16, 0)
-    gain, second_gain = splat(self.gain, np.float32, 16), splat(self.second_gain, np.float32, 16)
-    ahead = count * self.memory.row_stride
-    for c in range(self.channels):
-        mean, inverse_std = self.normalization[2 * c], self.normalization[2 * c + 1]
-        for r in range(count):
-            line = strip + (r * self.channels + c) * self.pitch
-            out = pointer(row_address(self, y + r) + c * self.memory.channel_stride, np.float32)
-            fetch_ahead(self)
-            if self.exceeds_cache and last and (address_of(out) | 4 * width) % STREAM_ALIGNMENT == 0:
-                for block in range(0, width, 16):
-                    values = convert(load(line, min(block, last), 16), np.float32)
-                    stream(out, min(block, last), rescaled(values, gain, second_gain, mean, inverse_std))
-                continue
-            for block in range(-(address_of(out) >> 2 & 15), width, 16):  # all but the ends fill whole cache lines
-                x = min(max(block, 0), last)
-                prefetch(pointer(out + x, np.uint8), ahead, 1)
-                values = convert(load(line, x, 16), np.float32)
-                store_at_most(out, x, width, rescaled(values, gain, second_gain, mean, inverse_std))
+    strip = pull(self, y, count, np.uint8)
+    if self.second_gain == 1:  # a loop of its own, with one product fewer
+        write_scaled_rows(self, strip, y, count, 1.0)
+    else:
+        write_scaled_rows(self, strip, y, count, self.second_gain)
     return 0

@@ -18,7 +18,6 @@ from .vectors import (
     convert,
     every,
     interleave,
-    iota,
     join,
     less,
     maximum,
@@ -163,16 +162,6 @@ def levels(*quarters: Value) -> Value:
         return _clamped(join(*quarters), types.uint8)
     halves = [_x86("packssdw", types.int16, *quarters[i : i + 2]) for i in (0, 2)]
     return _quarters_in_order(_x86("packuswb", types.uint8, *halves))
-
-
-@operation
-def lanes_from(vector: Value, start: Value) -> Value:
-    """A register of int32 whose first lanes are those from `start` on. The rest are unspecified."""
-    picks = add(iota(types.int32, LANES), start)
-    if _X86:
-        return _x86("permvar.si" if INSTRUCTION_SET == "avx512" else "permd", types.int32, vector, picks)
-    byte_picks = bit_and(add(iota(types.uint8, WINDOW), multiply(splat(start, types.uint8, WINDOW), 4)), WINDOW - 1)
-    return view(rearranged(view(vector, types.uint8), byte_picks), types.int32)
 
 
 def _blend(registers: list[Value], choice: dict[int, int]) -> Value:

@@ -206,7 +206,9 @@ CASES = {
     "hamming": Case(T.Resize((7, 16), "hamming")),
     "mild shrink": Case(T.Resize((3, 67)), (F32, F64), (3,), sizes=((5, 100), (7, 170), (9, 201))),
     "OpenCV's filters": Case(like_opencv, channels=(3,), sizes=((1, 1), (2, 33), (57, 70)), layouts=("tensor",)),
-    "strong shrink": Case(T.Resize((2, 17), "bicubic"), channels=(3,), sizes=((5, 100), (5, 400), (4, 3000))),
+    "strong shrink": Case(
+        T.Resize((2, 17), "bicubic"), channels=(3,), sizes=tuple((5, width) for width in (75, 100, 180, 400, 3000))
+    ),
     "filter taller than the ring": Case(T.Resize((1, 1100)), channels=(3,), sizes=((420, 1000),)),
     "train": Case(to_normalized(T.RandomResizedCrop((9, 33)), T.RandomHorizontalFlip()), (U8,), modes=("RGB",)),
     "eval": Case(to_normalized(T.Resize((40, 50)), T.CenterCrop((7, 15))), (U8,)),
