@@ -5,9 +5,10 @@ import torch
 
 from ..core.containers import open_in_torch
 from ..core.in_torch import IN_TORCH, InTorch
-from ..core.open_numbers import in_python
+from ..core.open_numbers import in_python, tracing
 from ..core.pixels import Memory, device_of
 from .evaluation import compute_into
+from .program.stand_ins import lazily_in_python
 from .tagged import TaggedArray
 from .torch_ops.running import computed
 
@@ -17,6 +18,8 @@ def overwrite(image: TaggedArray, result: TaggedArray) -> TaggedArray:
 
     Where earlier steps would have made a copy there is nothing of the caller's to change, and `result` stays lazy.
     """
+    if tracing.tracer is not None and device_of(image.pixels) == IN_TORCH:  # only Python has the tensor
+        return lazily_in_python(overwrite)(image, result)
     memory = image.pixels.exposed(Memory)
     if (
         type(memory) not in (Memory, InTorch)

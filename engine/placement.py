@@ -9,7 +9,7 @@ from .cpu.threads import run_each
 from .evaluation import downloaded, uploaded
 from .files.encoded import Encoded
 from .gpu.devices import gpu_index, torch_device
-from .program.stand_ins import memory_from
+from .program.stand_ins import lazily_in_python, memory_from
 from .tagged import TaggedArray
 from .torch_ops.running import computed, source_of
 
@@ -20,6 +20,7 @@ def stays(image: TaggedArray, device: str | None) -> bool:
     return device is None or holding == (None if device == "cpu" else gpu_index(device, holding))
 
 
+@lazily_in_python
 def _placed_in_torch(image: TaggedArray, name: str) -> TaggedArray:
     holder = source_of(image.pixels).tensor.device
     if name == "cpu":

@@ -9,20 +9,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..core.interception import has_tangents, needs_torch, unmarked
+from ..core.interception import has_derivative, has_tangents, needs_torch, unmarked
 from ..core.pixels import Memory
 from ..core.roles import OTHER, PICTURES, PLAIN, RASTERS, ROLE_OF_TYPE
 from ..engine.border import role_of, tag, tagged
 from ..engine.gpu import queue
 from ..engine.placement import placed, placed_together, stays
 from ..engine.primitives.batches import entry_of
-from ..engine.program.images import form_of_image
+from ..engine.program.images import can_be_traced, form_of_image
 from ..engine.program.stand_ins import MEMORY_NUMBERS, ORIGIN, STRIDES, numbers_of
 from ..engine.stacks import Stacks
 from ..engine.tagged import TaggedArray
-from ..engine.torch_ops.running import marked
+from ..engine.torch_ops.running import check_derivatives, marked
+from ..engine.user_kernels import has_kernels
 from . import draws
-from .sample import Sample, listened
+from .sample import Sample, listened, name_of
 from .segments import Segment, known_parts, run_pipeline, why_untraceable
 from .steps import is_called_as_usual
 from .traced_sample import Settings
@@ -111,18 +112,45 @@ def _stacked_entries(images: Entries, container: Any, device: str | None) -> tup
     return numbers, lambda index: entry(index) if index else first  # its table of offsets serves all
 
 
-def images_through(pipeline: Any, images: Sequence[Any], device: str | None, stacks: Stacks) -> list[Any] | None:
-    """Each image's result from one run of one program. None, with nothing drawn, if there is no such program."""
+def _whole_segment(pipeline: Any, samples: int) -> tuple[Segment, str | None] | None:
+    """The one segment that does all of the pipeline's work on lone images, and the device that it asks for."""
     if not is_called_as_usual(pipeline) or pipeline.layout is not None:
         return None
     pipeline = pipeline._for_lone_images() if hasattr(pipeline, "_for_lone_images") else pipeline
-    parts = known_parts(pipeline, listened.listener, len(images))
+    parts = known_parts(pipeline, listened.listener, samples)
     if len(parts) != 1 or not isinstance(segment := parts[0], Segment):
+        return None
+    return segment, segment.device or pipeline.device
+
+
+def chains_through(pipeline: Any, images: Sequence[Any]) -> list[TaggedArray] | None:
+    """As `images_through`, for tensors that need gradients. The program only draws, and hands their chains back."""
+    if listened.listener is not None or not all(type(each) is torch.Tensor and has_derivative(each) for each in images):
+        return None
+    whole = _whole_segment(pipeline, len(images))
+    if whole is None or whole[1] is not None or has_kernels(torch.Tensor):
+        return None
+    try:
+        all_tagged = list(map(tag, images))
+    except (RuntimeError, TypeError, ValueError):  # the step that takes it will say what is wrong
+        return None
+    if not all(map(can_be_traced, all_tagged)):
+        return None
+    given, results = (None, Settings(None, None), None, draws.current_generator()), []
+    for image in all_tagged:
+        results += whole[0].programs.run([image], *given)[0]
+        check_derivatives(results[-1].pixels, lambda: name_of(pipeline))
+    return results
+
+
+def images_through(pipeline: Any, images: Sequence[Any], device: str | None, stacks: Stacks) -> list[Any] | None:
+    """Each image's result from one run of one program. None, with nothing drawn, if there is no such program."""
+    if (whole := _whole_segment(pipeline, len(images))) is None:
         return None
     found = _tagged_alike([images[0]])
     if found is None:
         return None
-    device, programs, first = segment.device or pipeline.device or device, segment.programs, found[0]
+    device, programs, first = whole[1] or device, whole[0].programs, found[0]
     given: tuple[Any, ...] = stacks, Settings(None, device), draws.current_generator()
     with queue.batching():
         if isinstance(images, Entries):

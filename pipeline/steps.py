@@ -77,7 +77,7 @@ def _run_step(step: Any, sample: Sample, run: Callable[[Any, Sample], None] | No
         step._run(sample)
     else:
         run(step, sample)
-    for leaf in () if sample.is_traced else sample.leaves:
+    for leaf in sample.leaves:
         if type(leaf) is TaggedArray and device_of(leaf.pixels) == IN_TORCH:
             check_derivatives(leaf.pixels, functools.partial(name_of, step))  # while it is known which step to name
 

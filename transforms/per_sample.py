@@ -16,7 +16,7 @@ from ..engine.border import tagged, untag
 from ..engine.stacks import Stack, Stacks, stacked
 from ..pipeline import other_samples
 from ..pipeline.base import Transform
-from ..pipeline.batching import Entries, images_through, may_be_changed, samples_through, upload
+from ..pipeline.batching import Entries, chains_through, images_through, may_be_changed, samples_through, upload
 from ..pipeline.sample import Sample, role_of
 from ..pipeline.steps import OWN_PROGRAMS
 from ..pipeline.structure import assembled, columns_of, flattened
@@ -150,6 +150,8 @@ class PerSample(Transform):
 
     def _in_one_run(self, images: Sequence[Any], device: str | None, plain: bool) -> Any:
         results = images_through(self.pipeline, images, device, Stacks(len(images), plain, lambda container: True))
+        if results is None and device is None:
+            results = chains_through(self.pipeline, images)
         return results and stacked(results, tagged, plain)
 
     def _in_turn(self, items: Sequence[Any], layout: str | None, device: str | None, plain: bool) -> Batch:

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from ...core.in_torch import IN_TORCH
 from ...core.open_numbers import tracing
 from ...core.pixels import Pixels, device_of
 from ..evaluation import reads_upwards
 from ..tagged import TaggedArray
+from ..torch_ops.running import without_derivative
 
 MOST_COST = 96
 """A costlier chain is left to Python, which splits it into several jobs."""
@@ -15,11 +17,12 @@ _UPWARD_COST = 24
 class Sealed(Pixels):
     """Stands for a chain that the program has stowed. The few facts about it that steps ask for are open numbers."""
 
-    __slots__ = ("address", "cost", "device", "in_memory", "streams", "top")
+    __slots__ = ("address", "cost", "device", "in_memory", "streams", "top", "without_derivative")
 
     def __init__(self, chain: Pixels) -> None:
         self.dtype, self.batch, self.channels = chain.dtype, chain.batch, chain.channels
         self.height, self.width, self.device = chain.height, chain.width, device_of(chain)
+        self.without_derivative = without_derivative(chain) if self.device == IN_TORCH else None
         facts = cost_of(chain), chain.in_memory, chain.streams, id(type(chain))
         self.cost, self.in_memory, self.streams, self.top = map(tracing.tracer.left_open, facts)  # type: ignore[misc]
         self.address = tracing.tracer.stow(chain)

@@ -12,6 +12,7 @@ from ...core.errors import NoTorchForm
 from ...core.in_torch import InTorch
 from ...core.interception import check_has_values, has_derivative, is_recorded, is_wrapper
 from ...core.mask_container import MaskContainer
+from ...core.open_numbers import in_python
 from ...core.pixels import Memory, Pixels
 from ..primitives.windows import Window
 from .registry import form_of, name_without_derivative
@@ -32,9 +33,11 @@ def _primitives(pixels: Pixels) -> list[Any]:
     return chain[::-1]
 
 
-def _without_derivative(chain: Sequence[Pixels]) -> str | None:
-    """The name of the first step that has none. A conversion to integers counts only if no other does."""
-    if name := name_without_derivative(*chain):
+def without_derivative(pixels: Pixels) -> str | None:
+    """The name of the first step of the chain that has none. A conversion to integers counts only if no other does."""
+    chain = _primitives(pixels)
+    start = chain[0].source if chain else pixels  # in a program, it may stand for earlier steps
+    if name := getattr(start, "without_derivative", None) or name_without_derivative(*chain):
         return name
     for each in chain:
         if not each.dtype.is_float:
@@ -44,8 +47,14 @@ def _without_derivative(chain: Sequence[Pixels]) -> str | None:
 
 def check_derivatives(pixels: Pixels, step: Callable[[], str] | None = None) -> None:
     """Raise if the chain would cut a gradient or drop a tangent. `step` gives the name of the one to blame."""
-    if (name := _without_derivative(_primitives(pixels))) and has_derivative(tensor := source_of(pixels).tensor):
-        check_has_values(tensor, f"in {step()}, {name}" if step else name)
+    if name := without_derivative(pixels):
+        _check_none_is_needed(pixels, f"in {step()}, {name}" if step else name)
+
+
+@in_python
+def _check_none_is_needed(pixels: Pixels, name: str) -> None:
+    if has_derivative(tensor := source_of(pixels).tensor):
+        check_has_values(tensor, name)
 
 
 def chain_of(pixels: Pixels) -> tuple[InTorch, list[Any]]:
