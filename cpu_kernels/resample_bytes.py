@@ -47,6 +47,8 @@ class ResampleBytes(Separable):
     """How many windows hold the taps of two steps, which spares loading one for each."""
     shared: int = STATE
     """Whether there are at most three steps, and all find their taps in the first one's windows."""
+    window_lanes: int = STATE
+    """The lanes that pick from one window. Where all of a register's can, it is loaded once for them."""
     bounded: int = STATE
     """Whether the sums need no clamp, and have at most 16 bits of fraction."""
     block_share: int = STATE
@@ -61,9 +63,8 @@ class ResampleBytes(Separable):
 
 
 @inline
-def fits_windows(first: Pointer, width: int, folds: int, taps: int) -> bool:
-    outputs = _WINDOW_LANES >> folds
-    x = 0
+def fits_windows(self: ResampleBytes, outputs: int, taps: int) -> bool:
+    x, first, width = 0, self.columns.first, self.width
     while x < width and first[min(x + outputs, width) - 1] - first[x] + taps <= WINDOW:
         x += outputs
     return x >= width
@@ -86,7 +87,7 @@ def fill_block(self: ResampleBytes, block: Pointer, x: int) -> None:
     for lane in range(LANES):
         output = min(x + (lane >> 2 << 1 | lane & 1 if folds == 1 else lane >> folds), last)
         share = share_of(lane, folds)
-        start = axis.first[min(x + ((lane & -_WINDOW_LANES) >> folds), last)]
+        start = axis.first[min(x + ((lane & -self.window_lanes) >> folds), last)]
         block[lane] = (axis.first[output] - start + 2 * share) * 0x10001 + _BOTH_TAPS
         block[LANES + lane // _WINDOW_LANES] = start
         if folds:
@@ -119,12 +120,14 @@ def prepare(self: ResampleBytes) -> bool:
     row_size = 4 * self.channels * self.pitch
     if not prepare_ring(self, 2 * row_size):
         return False
-    while not fits_windows(self.columns.first, self.width, self.folds, 2 << self.folds):
+    while not fits_windows(self, _WINDOW_LANES >> self.folds, 2 << self.folds):
         self.folds += 1
-    self.steps = ((self.columns.taps - 1) >> (self.folds + 1)) + 1
-    if fits_windows(self.columns.first, self.width, self.folds, 4 << self.folds):
+    taps = self.columns.taps
+    self.steps = ((taps - 1) >> (self.folds + 1)) + 1
+    self.shared = self.steps <= 3 and not self.folds and fits_windows(self, _WINDOW_LANES, taps)
+    self.window_lanes = LANES if WINDOWS > 1 and self.shared and fits_windows(self, LANES, taps) else _WINDOW_LANES
+    if not self.shared and fits_windows(self, _WINDOW_LANES >> self.folds, 4 << self.folds):
         self.doubled = self.steps >> 1
-    self.shared = self.steps <= 3 and fits_windows(self.columns.first, self.width, 0, 2 * self.steps)
     self.bounded = (self.columns.kind == TRIANGLE or self.columns.rounding == UNCLIPPED) and self.columns.bits <= 16
     outputs, size = LANES >> self.folds, _HEAD + self.steps * LANES
     count = (self.width + outputs - 1) // outputs
@@ -187,8 +190,11 @@ def store_folded(totals: Four, bits: Vector, folds: int, limits: Any, out: Point
 
 
 @inline
-def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int, shared: bool) -> None:
-    """Four rows at once, so that picks and weights are loaded once for all of them."""
+def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int, steps: int, shared: int) -> None:
+    """Four rows at once, so that picks and weights are loaded once for all of them.
+
+    `shared` is how many windows a register has if all steps share them, else 0.
+    """
     source, width, bounded, job = source_of(self), self.width, shared and self.bounded, job_at(self.job)
     row, second_pair, doubled = self.channels * source.pitch, self.channels * self.pitch, self.doubled
     bits, clips = splat(self.columns.bits, np.int32, LANES), self.columns.rounding != UNCLIPPED
@@ -202,7 +208,8 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
         while x < width:
             due += pace
             fetched = fetch_until(upcoming, fetched, due >> 32)
-            picks, first, last = view(load(block, 0, LANES), np.uint8), block[LANES], block[LANES + WINDOWS - 1]
+            picks, first = view(load(block, 0, LANES), np.uint8), block[LANES]
+            last = first if shared == 1 else block[LANES + WINDOWS - 1]
             totals, weights = (half, half, half, half), block + _HEAD
             if shared:
                 windows = four_windows(lines, row, first, last)
@@ -234,24 +241,32 @@ def filter_across(self: ResampleBytes, strip: Pointer, slot: Pointer, folds: int
     job.fetched = fetched
 
 
+@inline
+def filter_shared(self: ResampleBytes, strip: Pointer, slot: Pointer, windows: int) -> None:
+    if self.steps == 1:
+        filter_across(self, strip, slot, 0, 1, windows)
+    elif self.steps == 2:
+        filter_across(self, strip, slot, 0, 2, windows)
+    else:
+        filter_across(self, strip, slot, 0, 3, windows)
+
+
 @subroutine
 def fill_slot(self: ResampleBytes, strip: int) -> None:
     rows, slot = pull_strip(self, strip, np.uint8), pointer(slot_of(self, strip), np.int32)
     # The usual cases get loops of their own, with these numbers folded in.
-    if self.folds == 1:
-        filter_across(self, rows, slot, 1, self.steps, False)
-    elif self.folds == 2:
-        filter_across(self, rows, slot, 2, self.steps, False)
-    elif _WINDOW_LANES > 4 and self.folds:
-        filter_across(self, rows, slot, self.folds, self.steps, False)
-    elif not self.shared:
-        filter_across(self, rows, slot, 0, self.steps, False)
-    elif self.steps == 1:
-        filter_across(self, rows, slot, 0, 1, True)
-    elif self.steps == 2:
-        filter_across(self, rows, slot, 0, 2, True)
+    if WINDOWS > 1 and self.window_lanes == LANES:
+        filter_shared(self, rows, slot, 1)
+    elif self.shared:
+        filter_shared(self, rows, slot, WINDOWS)
+    elif self.folds == 0:
+        filter_across(self, rows, slot, 0, self.steps, 0)
+    elif self.folds == 1:
+        filter_across(self, rows, slot, 1, self.steps, 0)
+    elif self.folds == 2 or _WINDOW_LANES == 4:
+        filter_across(self, rows, slot, 2, self.steps, 0)
     else:
-        filter_across(self, rows, slot, 0, 3, True)
+        filter_across(self, rows, slot, self.folds, self.steps, 0)
 
 
 @inline
