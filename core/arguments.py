@@ -78,8 +78,9 @@ def integer(name: str, value: Any, low: int = -MAX_SIDE, high: int = MAX_SIDE) -
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number within the bounds."""
-    if (type(value) is float or type(value) is int) and low <= value <= high and -1e300 < value < 1e300:
-        return float(value)
+    plain = float(value) if type(value) is int and -MAX_SIDE <= value <= MAX_SIDE else value
+    if type(plain) is float and low <= plain <= high and -1e300 < plain < 1e300:
+        return plain
     value = _scalar(name, value, "a number")
     if not (low <= value <= high and -1e300 < value < 1e300):
         bounds = (f" from {low} to {high}" if high < math.inf else f" of at least {low}") if low > -math.inf else ""

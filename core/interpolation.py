@@ -35,6 +35,8 @@ CV_NEAREST, CV_LINEAR, CV_CUBIC, CV_AREA, CV_LANCZOS, CV_NEAREST_EXACT = OPENCV_
 
 def interpolation_name(value: Any) -> str:
     """The string for our enum, torchvision's, a string or Pillow's integer."""
+    if type(value) is InterpolationMode:
+        return value._value_
     name = value._value_ if isinstance(value, enum.Enum) else value
     if isinstance(name, str) and name in _NAMES:
         return name

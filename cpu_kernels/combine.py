@@ -12,12 +12,9 @@ from .stage import Stage, fetch_ahead, in_place_stage, job_at, pull, source_of, 
 from .strided import Strides, row_address
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import store_three
-from .toolchain.pointers import Pointer, address_of, call_address, copy, load, on_stack, pointer, store, store_at_most
+from .toolchain.pointers import Pointer, address_of, call_address, copy, load, pointer, store, store_at_most
 from .toolchain.records import STATIC, Items
 from .toolchain.vectors import convert, splat
-
-_THREE_REGISTERS = 3 * REGISTER
 
 
 class Combine(Stage):
@@ -55,7 +52,7 @@ class Paste(Combine):
     channel: int
     """The first that is covered."""
     after_write: int
-    """Whether the first input has been written to `memory`, in planes or as packed RGB, and is to be covered there."""
+    """Whether the first input has been written to `memory`, in planes, and is to be covered there."""
     memory: Strides
 
 
@@ -93,22 +90,6 @@ def add_noise(self: AddNoise, y: int, count: int) -> int:
     return address_of(rows)
 
 
-@inline
-def _paste_pixels(self: Paste, pixels: Pointer, lines: Pointer) -> None:
-    """A row of the patch over packed RGB."""
-    pitch, columns, repeats = source_of(self).pitch, self.columns, source_of(self).width == 1
-    for c in range(3 if repeats else 0):
-        store(lines, c * pitch, splat(lines[c * pitch], self.item, self.lanes))
-    out, last = on_stack(self.item, _THREE_REGISTERS) if columns < self.lanes else pixels, max(columns - self.lanes, 0)
-    for block in range(0, columns, self.lanes):
-        x = min(block, last)
-        given = lines + (0 if repeats else x)
-        red, green = load(given, 0, self.lanes), load(given, pitch, self.lanes)
-        store_three(out, 3 * x, red, green, load(given, 2 * pitch, self.lanes))
-    if columns < self.lanes:
-        copy(pixels, out, 3 * columns)
-
-
 @in_place_stage
 def paste(self: Paste, y: int, count: int) -> int:
     rows, second, columns = pull_first(self, y, count), source_of(self), self.columns
@@ -116,12 +97,7 @@ def paste(self: Paste, y: int, count: int) -> int:
     if start >= stop:
         return address_of(rows)
     patch = pull(self, start - self.top, stop - start, self.item)
-    is_packed = self.after_write and self.memory.pixel_stride * self.lanes != REGISTER
     for row in range(start, stop):
-        if is_packed:
-            pixels = pointer(row_address(self, row), self.item) + 3 * self.left
-            _paste_pixels(self, pixels, patch + 3 * (row - start) * second.pitch)
-            continue
         for c in range(self.channel, self.channel + second.channels):
             if self.after_write:
                 line = pointer(row_address(self, row) + c * self.memory.channel_stride, self.item) + self.left

@@ -1,4 +1,4 @@
-"""The stage that is a whole job: between equal layouts, crops, flips, borders and changes of bits need no strip.
+"""The stage that is a whole job: between equal layouts, crops, flips, fills and changes of bits need no strip.
 
 It always reads forwards, and prefetches far ahead. That is quicker than `memcpy` on pixels that no cache holds.
 """
@@ -34,7 +34,7 @@ _REACH = 12288
 
 
 class Direct(Stage):
-    """A row is `planes` runs of pixels. All of a pixel's `pixel_stride` bytes move, which must be at most `WINDOW`."""
+    """A row is `planes` runs of pixels. All of a pixel's `pixel_stride` bytes move: if mirrored, at most `WINDOW`."""
 
     source_memory: Strides
     memory: Strides
@@ -56,8 +56,13 @@ class Direct(Stage):
     """The rectangle of the result that the source covers."""
     fill: Bytes
     """For each plane, a pixel of the border around that rectangle."""
+    hole_top: int
+    hole_left: int
+    hole_rows: int
+    hole_columns: int
+    """A rectangle that gets the fill instead, and may reach outside. Only a plain copy can have one."""
     border: Bytes = STATE
-    """For each plane, a whole row of those."""
+    """For each plane, a whole row of the fill."""
 
 
 def mirror_picks(pixel_size: int) -> np.ndarray:
@@ -171,7 +176,10 @@ def _mirror_line(self: Direct, line: Pointer, given: Pointer, step: int, ahead: 
 def _move_lines(self: Direct, plane: int, first: int, count: int) -> None:
     pixel, has_border = self.memory.pixel_stride, self.rows < self.height or self.columns < self.width
     size, start, stop = self.width * pixel, self.left * pixel, (self.left + self.columns) * pixel
-    together = 1 if has_border or self.mirrored or self.upside_down else rows_in_a_run(self, count)
+    hole_start = min(max(self.hole_left, 0), self.width) * pixel
+    hole_stop = min(max(self.hole_left + self.hole_columns, 0), self.width) * pixel
+    has_hole = hole_start < hole_stop and first < self.hole_top + self.hole_rows and self.hole_top < first + count
+    together = 1 if has_border or has_hole or self.mirrored or self.upside_down else rows_in_a_run(self, count)
     first, way = (self.height - 1 - first, -1) if self.is_last and self.upside_down else (first, 1)
     ahead = _source_row(self, first + way * rows_ahead(self)) - _source_row(self, first)
     border, step, done = self.border + plane * size, WINDOW // pixel * pixel, 0
@@ -187,13 +195,18 @@ def _move_lines(self: Direct, plane: int, first: int, count: int) -> None:
             copy(line + stop, border, size - stop)
         if self.mirrored:
             _mirror_line(self, line + start, given, step, ahead)
+        elif has_hole and self.hole_top <= r < self.hole_top + self.hole_rows:
+            _move_line(self, line, given, hole_start, ahead)
+            copy(line + hole_start, border, hole_stop - hole_start)
+            _move_line(self, line + hole_stop, given + hole_stop, size - hole_stop, ahead)
         else:
             _move_line(self, line + start, given, (stop - start) * together, ahead)
 
 
 @in_place_stage
 def move_rows(self: Direct, y: int, count: int) -> int:
-    if not self.prepared and (self.rows < self.height or self.columns < self.width):
+    has_hole = self.hole_rows > 0 and self.hole_columns > 0  # else there may be no fill to read
+    if not self.prepared and (self.rows < self.height or self.columns < self.width or has_hole):
         _prepare_border(self)
     done = 0
     while done < count * self.planes and not out_of_memory(self):

@@ -166,7 +166,7 @@ def adjust_input(function: Function) -> Function:
 
             return call_function(adjusted, path, first, returns, args, kwargs)
         layout = device = None
-        if kwargs:
+        if kwargs and (not args or "layout" in kwargs or "device" in kwargs):
             layout = kwargs.get("layout") if takes_layout else kwargs.pop("layout", None)
             device = kwargs.get("device") if takes_device else kwargs.pop("device", None)
             if layout is not None:

@@ -20,7 +20,7 @@ from .cpu.direct import MAY_BE_DIRECT, lower_directly
 from .cpu.threads import SAMPLES_PER_THREAD, run_rows
 from .cpu.transfers import lower_read, strides_of, writer
 from .gpu import handover, queue
-from .primitives.paste import Paste, lower_paste, may_follow_write
+from .primitives.paste import Paste, lower_paste
 from .primitives.patches import Flatten, unflattened
 from .primitives.primitive import LOWERINGS, Region, Stages
 from .primitives.windows import Window, is_view
@@ -28,7 +28,7 @@ from .torch_ops import running
 
 _MOST_STAGES = 256  # each is a frame on the machine's stack
 _FEW_STAGES = 12
-_MAY_BE_LAST = Flatten, Paste, *MAY_BE_DIRECT
+_MAY_BE_LAST = Flatten, *MAY_BE_DIRECT
 _MOST_UNCHECKED = 1 << 23  # bytes of a result
 _ALIGNMENT = 16  # a GPU's widest load
 
@@ -69,10 +69,12 @@ def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, An
         out, node = unflattened(node, out), node.source
     region = 0, 0, out.height, out.width
     while type(node) is Window and node.only_crops:
-        region, node = LOWERINGS[Window](node, region, stages), node.source.exposed(Paste, *MAY_BE_DIRECT)
-    if type(node) is Paste and may_follow_write(node, out):
+        region, node = LOWERINGS[Window](node, region, stages), node.source.exposed(*MAY_BE_DIRECT)
+    direct = type(node) in MAY_BE_DIRECT and lower_directly(node, region, out, True)
+    if not direct and type(node) is Paste and out.pixel_stride == out.dtype.itemsize:
         region, node = lower_paste(node, region, stages, out), node.source.exposed(*MAY_BE_DIRECT)
-    if type(node) in MAY_BE_DIRECT and (direct := lower_directly(node, region, out, not stages)):
+        direct = type(node) in MAY_BE_DIRECT and lower_directly(node, region, out, not stages)
+    if direct:
         stages.append(direct[0])
         return direct[1], None
     write, fields, source = writer(node, out)

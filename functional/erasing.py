@@ -58,8 +58,8 @@ def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
         patch.height, patch.row_stride = rows, 0
     if patch.channels != channels or patch.height != rows or patch.width not in (1, columns):
         return None
-    if not patch.pixel_stride:
-        patch.width = 1
+    if patch.width == 1 or not patch.pixel_stride:
+        patch.width, patch.pixel_stride = 1, 0
     return patch
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import arguments
+from ..core.geometry import centred
 from ..core.roles import MASK
 from ..core.views import Crops
 from ..engine.border import adjust_input
-from .windows import center_crop
 
 
 def corners_and_centre(inpt: Any, size: Any) -> tuple[Any, ...]:
@@ -18,7 +18,7 @@ def corners_and_centre(inpt: Any, size: Any) -> tuple[Any, ...]:
     if rows > height or columns > width:
         raise ValueError(f"crop size {(rows, columns)} is larger than the image, which is {(height, width)}")
     corners = [inpt._window(top, left, rows, columns) for top in (0, height - rows) for left in (0, width - columns)]
-    return Crops([*corners, center_crop(inpt, (rows, columns))])
+    return Crops([*corners, inpt._window(centred(height, rows), centred(width, columns), rows, columns)])
 
 
 @adjust_input

@@ -1,4 +1,4 @@
-"""Lowering a crop, a flip, a border or a curve to one stage, between memory of one layout."""
+"""Lowering a crop, a flip, a border, a plain patch or a curve to one stage, between memory of one layout."""
 
 import functools
 import sys
@@ -14,11 +14,13 @@ from ...cpu_kernels.target import LANES
 from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..primitives.blocks import Blocks, lower_blocks_directly
 from ..primitives.colour import Tone, bit_fields_of, direct_tone, may_be_direct
+from ..primitives.paste import Paste
 from ..primitives.primitive import Region
 from ..primitives.windows import PickChannels, Window
 from .transfers import moves, strides_of, zeros
 
-MAY_BE_DIRECT = Memory, Window, Tone, PickChannels, Blocks
+MAY_BE_DIRECT = Memory, Window, Tone, Paste, PickChannels, Blocks
+_NO_HOLE = 0, 0, 0, 0
 _CHANNEL_STRIDE = list(Strides.fields).index("channel_stride")
 
 
@@ -33,6 +35,19 @@ def _is_packed(memory: Memory) -> bool:
     return memory.pixel_stride == memory.channels * size and memory.channel_stride == size
 
 
+def _is_one_colour(patch: Any, channels: int) -> bool:
+    """Whether it is one packed pixel, on the host, that is repeated."""
+    if type(patch) is not Memory or patch.channels != channels or patch.batch or patch.device is not None:
+        return False
+    is_repeated = (patch.width == 1) & (patch.row_stride == 0) & (patch.row_table == 0)
+    return bool(is_repeated & ((channels == 1) | (patch.channel_stride == patch.dtype.itemsize)))
+
+
+def _has_plain_pixels(memory: Memory) -> bool:
+    """Whether its rows hold nothing but samples, in order."""
+    return memory.pixel_stride == memory.dtype.itemsize or _is_packed(memory)
+
+
 def _overlap(start: int, count: int, size: int, backwards: bool) -> tuple[int, int, int]:
     """The start and length of the part of a span that lies in the source, and where it begins in the result."""
     first, stop = larger(start, 0), smaller(start + count, size)
@@ -42,7 +57,7 @@ def _overlap(start: int, count: int, size: int, backwards: bool) -> tuple[int, i
 def _planes(memory: Memory, out: Memory) -> int:
     """How many unbroken runs of pixels a row has in both, or 0 if their layouts differ."""
     size, stride = out.dtype.itemsize, out.pixel_stride
-    if stride != memory.pixel_stride or stride > WINDOW:
+    if stride != memory.pixel_stride:
         return 0
     if stride == size:
         return out.channels
@@ -69,26 +84,29 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         return None
     top, left, height, width = region
     upside_down, mirrored, picks, threshold, flipped, kept = False, False, 0, 0, 0, -1
-    above, before, rows, columns, fill = 0, 0, height, width, 0
+    above, before, rows, columns, fill, hole = 0, 0, height, width, 0, _NO_HOLE
     if type(node) is Window:
         upside_down, mirrored = node.y_step < 0, node.x_step < 0
         top = node.top - top - height + 1 if upside_down else node.top + top
         left = node.left - left - width + 1 if mirrored else node.left + left
         if top < 0 or left < 0 or top + height > memory.height or left + width > memory.width:
-            if node.border != CONSTANT or (out.pixel_stride != out.dtype.itemsize and not _is_packed(out)):
+            if node.border != CONSTANT or not _has_plain_pixels(out):
                 return None
             top, rows, above = _overlap(top, height, memory.height, upside_down)
             left, columns, before = _overlap(left, width, memory.width, mirrored)
             if (rows <= 0) | (columns <= 0):
                 return None
             fill = (node.fill or zeros(node)).address
-        picks = _mirror_picks(settled(out.pixel_stride)).address
+        if mirrored:
+            if out.pixel_stride > WINDOW:
+                return None
+            picks = _mirror_picks(settled(out.pixel_stride)).address
     elif type(node) is Tone:
         # A row's last vector reads some bytes again, which in place would change them twice.
         if memory is out:
             return None
         if node.packed is not None:
-            if not may_be_direct(node) or (out.pixel_stride != out.dtype.itemsize and not _is_packed(out)):
+            if not may_be_direct(node) or not _has_plain_pixels(out):
                 return None
             if out.dtype.is_float and width < LANES:
                 return None
@@ -101,6 +119,10 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
             flipped, kept = _masks(flipped, kept, 4)
         else:
             return None
+    elif type(node) is Paste:
+        if memory is out or not _has_plain_pixels(out) or not _is_one_colour(node.patch, out.channels):
+            return None
+        fill, hole = node.patch.origin, (node.top - top, node.left - left, node.patch.height, node.columns)
     elif memory is out:
         planes = 0
     strides = [*strides_of(memory, top, left), *strides_of(out)]
@@ -108,6 +130,5 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         if memory.channels != 1 or out.pixel_stride != out.dtype.itemsize:
             return None
         strides[_CHANNEL_STRIDE] = 0  # each plane reads the only one
-    how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last
-    stage = moves(out.dtype).direct(out.channels, height, width, *strides, *how, above, before, rows, columns, fill)
-    return stage, (top, left, rows, columns)
+    how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last, above, before, rows, columns, fill
+    return moves(out.dtype).direct(out.channels, height, width, *strides, *how, *hole), (top, left, rows, columns)

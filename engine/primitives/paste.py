@@ -31,17 +31,9 @@ class Paste(Primitive):
         return type(self.patch) is Memory
 
 
-def may_follow_write(self: Paste, out: Memory) -> bool:
-    """Whether the patch can go over what has been written to `out`, which needs planes or packed RGB."""
-    size = out.dtype.itemsize
-    if out.pixel_stride == size:
-        return True
-    return self.patch.channels == out.channels == 3 and out.pixel_stride == 3 * size and out.channel_stride == size
-
-
 @lowers(Paste)
 def lower_paste(self: Paste, region: Region, stages: Stages, out: Memory | None = None) -> Region:
-    """With an `out`, the patch goes over what has been written there, so the write can fuse with the source."""
+    """With a planar `out`, the patch goes over what has been written there, so the write can fuse with the source."""
     pack, patch = combine.paste[self.dtype.bits, REGISTER // self.dtype.itemsize], self.patch
     top, left = larger(self.top, region[0]), larger(self.left, region[1])
     rows = smaller(self.top + patch.height, region[0] + region[2]) - top

@@ -147,8 +147,8 @@ def _in_pixels(mapping: Affine, source: Pixels) -> tuple[float, ...]:
 def _whole_steps(mapping: Affine, source: Pixels, nearest: bool) -> list[int] | None:
     """The matrix between pixels, if it only shifts, flips and turns by quarters, and so moves pixels unchanged."""
     a, b, _, d, e, _ = mapping.matrix
-    upright = abs(abs(a) - 1) + abs(abs(e) - 1) + abs(b) + abs(d) < 2e-14
-    if not upright | (abs(abs(b) - 1) + abs(abs(d) - 1) + abs(a) + abs(e) < 2e-14):
+    a, b, d, e = abs(a), abs(b), abs(d), abs(e)
+    if not (abs(a - 1.0) + abs(e - 1.0) + b + d < 2e-14) | (abs(b - 1.0) + abs(d - 1.0) + a + e < 2e-14):
         return None
     matrix = _in_pixels(mapping, source)
     # A nearest warp rounds its shift, unless that is so near a tie that float32's errors decide.

@@ -105,16 +105,20 @@ def test_one_plane_is_repeated_in_one_stage():
     assert stages_of(F.grayscale_to_rgb, pixels) == "move_rows"
 
 
+@pytest.mark.parametrize("container", ["tensor", "array"])
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float32], ids=str)
-@pytest.mark.parametrize("inplace", [False, True])
-def test_a_patch_covers_packed_pixels_after_their_copy(dtype, inplace):
-    for width, is_colour in itertools.product(WIDTHS, (False, True)):
-        pixels = noise(3, 9, width + 3, dtype=dtype)
-        patch = noise(3, *((1, 1) if is_colour else (6, width)), dtype=dtype, seed=1)
-        array = pixels.permute(1, 2, 0).numpy().copy()
-        result = F.erase(array, 2, 1, 6, width, patch, inplace)
-        pixels[:, 2:8, 1 : 1 + width] = patch
-        assert torch.equal(as_chw(result), pixels), width
+def test_a_patch_of_one_colour_takes_one_stage(container, dtype):
+    colour = noise(3, 1, 1, dtype=dtype, seed=1)
+    erased = pixmill.adjust_input(lambda x, box, *crop: F.crop(F.erase(x, *box, colour), *crop))
+    boxes = (2, 5, 6, 70), (0, 0, 11, 150), (3, 149, 1, 1), (4, 4, 0, 9), (4, 4, 3, 0)
+    crops = (0, 0, 11, 150), (3, 9, 4, 30), (0, 80, 11, 70), (8, 0, 3, 150), (1, 0, 9, 5)
+    for (i, j, h, w), (top, left, height, width) in itertools.product(boxes, crops):
+        pixels = noise(3, 11, 150, dtype=dtype)
+        image, expected = CONTAINERS[container](pixels), pixels.clone()
+        expected[:, i : i + h, j : j + w] = colour
+        result = erased(image, (i, j, h, w), top, left, height, width)
+        assert torch.equal(as_chw(result), expected[:, top : top + height, left : left + width])
+    assert stages_of(pixmill.adjust_input(lambda x: F.erase(x, 1, 2, 3, 4, 7)), image) == "move_rows"
 
 
 @pytest.mark.parametrize(
@@ -129,3 +133,9 @@ def test_any_shares_of_the_rows_fill_every_plane(function, dtype, monkeypatch):
         stage, "run", lambda job, _, rows: [run(job, *share) for share in ((13, rows), (0, 6), (6, 13))]
     )
     assert torch.equal(function(pixels), expected)
+
+
+@pytest.mark.parametrize("size", [(3, 0), (0, 3)])
+def test_an_empty_patch_is_not_read(size):
+    pixels = noise(1, 5, 5)
+    assert torch.equal(F.erase(pixels, 1, 1, *size, torch.tensor(7, dtype=torch.uint8)), pixels)
