@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from ..core.arithmetic import where
 from ..core.arithmetic.values import INFINITY_BITS, NONZERO, ROUND, bfloat16_bits, dropping_bits, rescaled
+from .reals import as_items
 from .stage import Stage, in_place_stage, pull, stage
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
+from .toolchain.operations import Value, operation
 from .toolchain.pointers import address_of, load, pointer, store
 from .toolchain.records import STATIC, Items
-from .toolchain.vectors import Vector, convert, saturate, splat, view
+from .toolchain.vectors import Vector, convert, maximum, minimum, saturate, splat, view
 
 
 class Cast(Stage):
@@ -41,6 +44,14 @@ class Scale(Stage):
     """The mean and the inverse deviation of each channel in turn."""
 
 
+@operation
+def _saturated(values: Value, item: Any) -> Value:
+    """As `saturate`, for as many values as a register has bytes. Levels are packed, which is quicker."""
+    if values.dtype != types.float32 or item != types.uint8:
+        return saturate(values, item)
+    return as_items(minimum(maximum(values, 0), 255), item)
+
+
 @stage
 def cast(self: Cast, y: int, count: int) -> int:
     rows, out, rule = pull(self, y, count, self.given), pointer(self.strip, self.item), self.rule
@@ -54,7 +65,7 @@ def cast(self: Cast, y: int, count: int) -> int:
                 store(out, x, saturate(round(load(rows, x, LANES)), self.item))
         else:
             for x in range(start, start + width, REGISTER):
-                store(out, x, saturate(load(rows, x, REGISTER), self.item))
+                store(out, x, _saturated(load(rows, x, REGISTER), self.item))
     return self.strip
 
 
@@ -69,13 +80,13 @@ def shift(self: Shift, y: int, count: int) -> int:
 @in_place_stage
 def scale(self: Scale, y: int, count: int) -> int:
     rows = pull(self, y, count, self.item)
-    gain, second_gain = splat(self.gain, self.item, LANES), splat(self.second_gain, self.item, LANES)
+    gain, second_gain = splat(self.gain, self.item, REGISTER), splat(self.second_gain, self.item, REGISTER)
     for r in range(count):
         for c in range(self.channels):
             line = rows + (r * self.channels + c) * self.pitch
             mean, inverse_std = self.normalization[2 * c], self.normalization[2 * c + 1]
-            for x in range(0, self.width, LANES):
-                store(line, x, rescaled(load(line, x, LANES), gain, second_gain, mean, inverse_std))
+            for x in range(0, self.width, REGISTER):
+                store(line, x, rescaled(load(line, x, REGISTER), gain, second_gain, mean, inverse_std))
     return address_of(rows)
 
 

@@ -27,7 +27,7 @@ from .toolchain.pointers import (
     store_at_most,
     stream,
 )
-from .toolchain.records import STATIC, Float32s, Record
+from .toolchain.records import STATE, STATIC, Float32s, Record
 from .toolchain.vectors import Vector, convert, interleave, iota, splat
 
 _FOUR_REGISTERS = 4 * REGISTER
@@ -57,6 +57,8 @@ class Transfer(Stage):
     lanes: int = STATIC
     bytes_per_item: int = STATIC
     memory: Strides
+    latest: int = STATE
+    """The first row of the last request, which tells a reader whether it is going upwards."""
 
 
 class Write(Transfer):
@@ -90,7 +92,7 @@ def row_address(self: Any, y: int) -> int:
 @inline
 def distance_ahead(self: Transfer, y: int, count: int) -> int:
     """From row `y` to the one that takes its place in the next strip, in bytes."""
-    return row_address(self, min(y + count, self.height - 1)) - row_address(self, y)
+    return row_address(self, max(min(y + count, self.height - 1), 0)) - row_address(self, y)
 
 
 @inline
@@ -144,7 +146,7 @@ def read_interleaved(self: Transfer, row: int, lines: Pointer, samples: int, ahe
 def announce_next_rows(self: Transfer, y: int, count: int, samples: int) -> None:
     job, size = job_at(self.job), self.width * self.memory.pixel_stride
     queue, queued = pointer(job.upcoming, np.int64), 0
-    for r in range(y, min(y + count, self.height)):
+    for r in range(max(y, 0), min(y + count, self.height)):
         row = row_address(self, r)
         for c in range(self.channels if samples == 1 else 1):
             start = row + c * self.memory.channel_stride
@@ -159,10 +161,11 @@ def announce_next_rows(self: Transfer, y: int, count: int, samples: int) -> None
 def read(self: Transfer, y: int, count: int) -> int:
     memory, width, samples = self.memory, self.width, samples_per_pixel(self)
     last, stride = max(width - self.lanes, 0), memory.pixel_stride
+    step, self.latest = -count if y == self.latest - count else count, y
     if job_at(self.job).fetched:  # `prepared` counts announcements until one is answered
         self.prepared = -1
     for r in range(count):
-        row, ahead = row_address(self, y + r), distance_ahead(self, y + r, count) if self.prepared > _PATIENCE else 0
+        row, ahead = row_address(self, y + r), distance_ahead(self, y + r, step) if self.prepared > _PATIENCE else 0
         lines = pointer(self.strip, self.item) + r * self.channels * self.pitch
         if samples > 1:
             if samples == 3:  # a loop for each, with the number folded in
@@ -183,7 +186,7 @@ def read(self: Transfer, y: int, count: int) -> int:
                     line[x] = pointer(start + x * stride, self.item)[0]
     if samples and self.prepared <= _PATIENCE:
         self.prepared += self.prepared >= 0
-        announce_next_rows(self, y + count, count, samples)
+        announce_next_rows(self, y + step, count, samples)
     return self.strip
 
 
