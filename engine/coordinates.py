@@ -138,6 +138,8 @@ class TaggedCoordinates:
             mode = next(name for name, code in BORDERS.items() if code == border)
             raise ValueError(f"padding_mode must be 'constant' for a sample with {self.container.role}, got {mode!r}")
         values = self.values
+        if not (top or left):
+            return values
         return values - np.array((left, top) * points + (0,) * (values.shape[-1] - 2 * points), values.dtype)
 
     def _scaled(self, points: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -148,8 +150,7 @@ class TaggedCoordinates:
         return (points.astype(real) if self.numbers.is_integer else points) * np.array(factors, real)
 
     def _landed(self, points: np.ndarray, mapping: Mapping, whole: Callable[..., Any]) -> np.ndarray:
-        pairs = points.reshape(*points.shape[:-1], points.shape[-1] // 2, 2)
-        moved = landing_places(mapping, pairs, self.canvas, whole).reshape(points.shape)
+        moved = landing_places(mapping, points.reshape(-1, 2), self.canvas, whole).reshape(points.shape)
         return moved.round(6) if self.numbers.is_integer else moved  # a quarter turn must not truncate 10 to 9
 
 

@@ -211,8 +211,9 @@ class Mosaic(_MixSamples):
     def _mixed(self, parts: SampleParts, sizes: list[Size], params: Params) -> dict[Path, Any]:
         (height, width), corners = self.size, []
         y, x = map(round, arguments.number_pair("center", params["center"], 0, max(self.size)))
+        quarter = integer("quarter", params["quarter"], 0, 3)
         for index, size in enumerate(sizes):
-            below, right = divmod((integer("quarter", params["quarter"], 0, 3) + index) % 4, 2)
+            below, right = divmod((quarter + index) % 4, 2)
             rows, columns = _fitted(size, (height / 2, width / 2))
             top, left = y if below else y - rows, x if right else x - columns
             corners.append((top, left))

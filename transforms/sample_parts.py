@@ -66,7 +66,7 @@ def _length(part: Any) -> int | None:
     if part is None:
         return 0
     if type(part) in TAGGED:
-        return part.pixels.channels if role_of(part) is MASK else part.shape[0]
+        return part.shape[0] if role_of(part) in (BOXES, KEYPOINTS) else part.pixels.channels
     is_sequence = isinstance(part, (list, tuple)) or (role_of(part) in (PLAIN, FOREIGN) and part.ndim > 0)
     return len(part) if is_sequence else None
 
@@ -251,9 +251,9 @@ class SampleParts:
 
     def keep(self, index: int, valid: np.ndarray) -> None:
         """Drop the other objects of one sample, with all that belongs to them."""
-        if valid.all():
+        if (count := int(np.count_nonzero(valid))) == len(valid):
             return
-        self.counts[index] = int(valid.sum())
+        self.counts[index] = count
         for column in map(self.columns.__getitem__, self.of_objects):
             part = column[index]
             if isinstance(part, (list, tuple)):
