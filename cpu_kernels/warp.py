@@ -4,22 +4,36 @@ import numpy as np
 
 from ..core.arithmetic import where
 from ..core.arithmetic.filters import cubic
-from ..core.arithmetic.warps import bilinear
+from ..core.arithmetic.warps import AFFINE, DISPLACED, bilinear
 from .stage import allocate, out_of_memory, stage
 from .target import LANES
 from .toolchain.compiler import inline, subroutine
 from .toolchain.gathers import any_lane, gather, gather_pairs
-from .toolchain.pointers import Pointer, call_address, load, pointer, store
+from .toolchain.pointers import Pointer, call_address, load, pointer, prefetch, store
+from .toolchain.records import STATE
 from .toolchain.vectors import Vector, convert, largest_lane, smallest_lane, splat, view
 from .warp_cells import Cells, allocate_cells, hold_cells, plane_of
 from .warp_levels import blended_levels, levels_of, store_levels
 from .warp_positions import OUTSIDE
+
+_ROWS_AHEAD = 12
 
 
 class Warp(Cells):
     locate: int
     cubic: float
     """The parameter of Keys's kernel; 0 for bilinear."""
+    ahead: int = STATE
+    """About how far, as an index, a pixel's taps lie from those of the pixel `_ROWS_AHEAD` below it."""
+
+
+@inline
+def distance_ahead(self: Warp, pixel_stride: int) -> int:
+    positions = self.positions
+    across, down = positions.across.form.y_factor, positions.down.form.y_factor
+    if positions.kind == DISPLACED or not abs(across) + abs(down) < 1e6:
+        across, down = 0.0, 1.0
+    return int(_ROWS_AHEAD * down) * positions.cell_pitch + int(_ROWS_AHEAD * across) * pixel_stride
 
 
 @inline
@@ -32,7 +46,7 @@ def allocate_positions(self: Warp) -> None:
 @inline
 def is_ready(self: Warp) -> bool:
     if not self.prepared:
-        self.prepared = 1
+        self.prepared, self.ahead = 1, distance_ahead(self, 1)
         allocate_positions(self)
         allocate_cells(self)
     return not out_of_memory(self)
@@ -41,7 +55,9 @@ def is_ready(self: Warp) -> bool:
 @inline
 def hold_row_cells(self: Warp) -> None:
     indices, before, last = self.positions.indices, splat(-1, np.uint32, LANES), splat(0, np.int32, LANES)
-    for x in range(self.positions.start, self.positions.stop, LANES):
+    start, stop = self.positions.start, self.positions.stop
+    is_straight = self.positions.kind == AFFINE and not self.positions.padded  # then the ends reach furthest
+    for x in range(start, stop, max(stop - start - LANES, LANES) if is_straight else LANES):
         index = load(indices, x, LANES)
         before, last = min(before, view(index - 1, np.uint32)), max(last, index)  # OUTSIDE wraps, and does not count
     hold_cells(self, convert(smallest_lane(before), np.int64) + 1, convert(largest_lane(last), np.int64))
@@ -78,11 +94,15 @@ def located_row(self: Warp, y: int, r: int) -> Pointer:
 
 
 @inline
-def sample_levels(self: Warp, plane: Pointer, lines: Pointer, channels: int, nearest: int) -> None:
-    positions, pitch = self.positions, self.pitch
+def sample_levels(self: Warp, plane: Pointer, lines: Pointer, y: int, channels: int) -> None:
+    positions, pitch, nearest = self.positions, self.pitch, self.positions.nearest
     indices, below = positions.indices, plane + positions.cell_pitch
     acrosses, downs = pointer(positions.fractions_across, np.float32), pointer(positions.fractions_down, np.float32)
+    later, watched = plane + self.ahead, indices + (y & 7)
     for x in range(self.positions.start, self.positions.stop, LANES):
+        prefetch(later, watched[x])  # for every eighth pixel; rows take turns
+        if LANES > 8:
+            prefetch(later, watched[x + 8])
         if nearest:
             result = levels_of(gather(plane, indices + x, LANES))
         else:
@@ -99,9 +119,9 @@ def warp_bytes(self: Warp, y: int, count: int) -> int:
         for c in range(0, self.channels, 4):
             plane, out, channels = plane_of(self, c), lines + c * self.pitch, self.channels - c
             if channels == 3:  # the usual case gets a loop of its own
-                sample_levels(self, plane, out, 3, self.positions.nearest)
+                sample_levels(self, plane, out, y + r, 3)
             else:
-                sample_levels(self, plane, out, channels, self.positions.nearest)
+                sample_levels(self, plane, out, y + r, channels)
     return self.strip
 
 

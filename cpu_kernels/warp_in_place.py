@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from ..core.arithmetic import where
-from ..core.arithmetic.warps import DISPLACED
 from .stage import out_of_memory, stage
 from .strided import Transfer, row_address
 from .target import LANES, REGISTER
@@ -20,11 +19,10 @@ from .toolchain.gathers import any_lane, gather_word_pairs, gather_words
 from .toolchain.pointers import Pointer, call_address, load, pointer, prefetch
 from .toolchain.records import STATE, record_at
 from .toolchain.vectors import Vector, iota, splat, view
-from .warp import Warp, allocate_positions, filled_ends
+from .warp import Warp, allocate_positions, distance_ahead, filled_ends
 from .warp_levels import blended_levels, levels_of, store_levels
 from .warp_positions import SourceAxis
 
-_ROWS_AHEAD = 12
 _ONE = 0x3F800000  # as bits, fractions that are negative or NaN lie above it too
 reader_at = record_at(Transfer)
 
@@ -35,8 +33,6 @@ class InPlaceWarp(Warp):
     general: int
     """That of the kernel that takes over if the stage before is another, or if its layout does not suit."""
     fill_cell: int = STATE
-    ahead: int = STATE
-    """About how far, in bytes, a pixel's taps lie from those of the pixel `_ROWS_AHEAD` below it."""
 
 
 @inline
@@ -73,10 +69,7 @@ def prepare(self: InPlaceWarp, row_stride: int) -> None:
     positions.first_cell = top * row_stride + left * stride
     for c in range(self.channels):
         self.fill_cell |= self.fill[c] << 8 * c
-    across, down = positions.across.form.y_factor, positions.down.form.y_factor
-    if positions.kind == DISPLACED or not abs(across) + abs(down) < 1e6:
-        across, down = 0.0, 1.0
-    self.ahead = int(_ROWS_AHEAD * down) * row_stride + int(_ROWS_AHEAD * across) * stride
+    self.ahead = distance_ahead(self, stride)
     allocate_positions(self)
 
 

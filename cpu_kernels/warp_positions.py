@@ -29,7 +29,7 @@ class SourceAxis(Record):
     half_size: float
     low: float
     high: float
-    """Positions from `low` up to `high` are sampled. This alone keeps every index inside the cells."""
+    """Positions from `low` up to `high` are sampled, which keeps every index inside the cells."""
     mirror: float
     period: float
     """0 if the border does not mirror; negative if it wraps."""
@@ -77,6 +77,9 @@ class Positions(Record):
     start: int = STATE
     stop: int = STATE
     """The part of the current row that is sampled, in whole vectors."""
+    sure_start: int = STATE
+    sure_stop: int = STATE
+    """The part of that whose positions lie well inside, and need no test."""
     indices: Int32s = STATE
     fractions_across: int = STATE
     fractions_down: int = STATE
@@ -120,7 +123,7 @@ def padded_position(position: Vector, low: float, high: float, mirror: float, pe
 def along_row(form: Form, x: float, y: float, width: int) -> tuple[float, float, float]:
     """The form's values at the ends of a row that starts at (x, y), and far more than float32 could be off by."""
     first = form.x_factor * x + form.y_factor * y + form.constant
-    size = abs(form.x_factor) * (abs(x) + width) + abs(form.y_factor * y) + abs(form.constant)
+    size = abs(form.x_factor) * (abs(x) + width) + abs(form.y_factor) * (abs(y) + 1) + abs(form.constant)
     return first, first + form.x_factor * width, 1e-5 * size
 
 
@@ -136,21 +139,24 @@ def not_negative(start: float, stop: float, first: float, last: float) -> tuple[
 
 @inline
 def narrow_row(self: TypedPositions, row: int, width: int) -> None:
-    """Leave out the ends of the row that are sure to lie outside."""
+    """Leave out the ends of the row that are sure to lie outside, and find the middle that is sure to lie inside."""
     x, y, start, stop = self.first_x, self.first_y + row, 0.0, 1.0
+    sure_start, sure_stop = start, stop
     first_divisor, last_divisor, divisor_error = along_row(self.divisor, x, y, width)
     if not min(first_divisor, last_divisor) > 10 * divisor_error:
         return
     for axis in (self.across, self.down):
         first, last, error = along_row(axis.form, x, y, width)
         middle = axis.half_size if self.kind == AFFINE else 0.0
-        low, high = axis.low - middle - 1, axis.high - middle + 3
         error += divisor_error * (2 * axis.half_size + 4)
         if not error < 1e20:
             return
-        for sign, bound in ((1, low), (-1, high)):
+        for sign, bound in ((1, axis.low - middle + 1), (-1, axis.high - middle)):  # half a pixel inside
             first_gap, last_gap = sign * (first - bound * first_divisor), sign * (last - bound * last_divisor)
+            sure_start, sure_stop = not_negative(sure_start, sure_stop, first_gap - error, last_gap - error)
+            first_gap, last_gap = first_gap + 3 * first_divisor, last_gap + 3 * last_divisor
             start, stop = not_negative(start, stop, first_gap + error, last_gap + error)
+    self.sure_start, self.sure_stop = (int(sure_start * width) + LANES) & -LANES, int(sure_stop * width) & -LANES
     self.stop = min(self.stop, (int(stop * width) + LANES) & -LANES) if start < stop else 0
     self.start = min(self.stop, int(start * width) & -LANES)
 
@@ -168,7 +174,7 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
     g, h, i = factors(self, self.divisor, 1.0)
     fractions_across = pointer(self.fractions_across, self.fraction)
     fractions_down = pointer(self.fractions_down, self.fraction)
-    cell_pitch, first_cell = self.cell_pitch, self.first_cell
+    cell_pitch, first_cell, sure_start, sure_stop = self.cell_pitch, self.first_cell, self.sure_start, self.sure_stop
     xs, ys = iota(self.real, LANES) + (self.first_x + self.start), splat(self.first_y + row, self.real, LANES)
     for x in range(self.start, self.stop, LANES):
         u, v = linear_form(xs, ys, a, b, c), linear_form(xs, ys, d, e, f)
@@ -184,6 +190,12 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
         if nearest:
             u, v = round(u), round(v)
         xs += LANES
+        if kind <= PERSPECTIVE and not (nearest or padded) and sure_start <= x < sure_stop:
+            column, line = convert(math.floor(u), np.int32), convert(math.floor(v), np.int32)
+            store(fractions_across, x, convert(u - math.floor(u), self.fraction))
+            store(fractions_down, x, convert(v - math.floor(v), self.fraction))
+            store(indices, x, line * cell_pitch + (column * stride if stride else column + first_cell))
+            continue
         if stride:
             column, line = convert(min(max(u, left), right), np.int32), convert(min(max(v, top), bottom), np.int32)
             store(fractions_across, x, convert(u - convert(column, self.real), self.fraction))
@@ -211,7 +223,7 @@ def locate_row(self: TypedPositions, row: int, width: int, kind: int, nearest: i
 @Kernel
 def locate(self: TypedPositions, row: int, width: int) -> int:
     kind, nearest, stride = self.kind, self.nearest, self.pixel_stride
-    self.start, self.stop = 0, (width + LANES - 1) & -LANES
+    self.start, self.stop, self.sure_stop = 0, (width + LANES - 1) & -LANES, 0
     if kind <= PERSPECTIVE and not self.padded:
         narrow_row(self, row, width)
     # The usual cases get loops of their own, with these choices folded in.

@@ -1,5 +1,7 @@
 """Interleaved bytes are sampled where they lie. They must give what the same pixels give as planes."""
 
+from functools import partial
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -49,3 +51,22 @@ def test_rows_that_are_not_evenly_spaced(interpolation):
     expected = to_array(F.rotate(image, 20, interpolation, fill=(1, 2, 3)))
     for source in (scattered, to_pil(image), to_array(image.flip(1))[::-1]):
         np.testing.assert_array_equal(F.rotate(source, 20, interpolation, fill=(1, 2, 3)), expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32], ids=str)
+def test_the_untested_middle_of_a_row_is_what_crops_too_narrow_for_one_give(dtype):
+    image, random = noise(3, 41, 300, dtype=dtype), np.random.default_rng(0)
+    sizes = np.array([1, 1, 100, 0.2, 1, 20, 0.004, 0.02])
+    warps = [partial(F.affine, angle=0, translate=[0.5, 0], scale=1e-30, shear=[89.9999999, 0])]
+    for spread in (0.01, 0.3, 1) * 4:
+        a, b, c, d, e, f, g, h = (random.normal(0, spread, 8) * sizes).tolist()
+        warps.append(partial(F.affine, angle=60 * a, translate=[c, f], scale=2**b, shear=[20 * d, 0]))
+        warps.append(
+            partial(F.perspective, startpoints=None, endpoints=None, coefficients=[1 + a, b, c, d, 1 + e, f, g, h])
+        )
+    for warp in warps:
+        bilinear = partial(warp, interpolation="bilinear", fill=1)
+        crops = adjust_input(lambda x, warp=bilinear: [F.crop(warp(x), 0, left, 41, 3) for left in range(0, 300, 3)])
+        expected = torch.cat(crops(image), 2)
+        assert torch.equal(bilinear(image), expected)
+        assert torch.equal(bilinear(image.permute(1, 2, 0).contiguous().permute(2, 0, 1)), expected)
