@@ -21,7 +21,7 @@ from .toolchain.vectors import join, largest_lane, part
 MOST_PIECES = 4
 PLACES_SIZE = 8 * 2 * MOST_PIECES
 _PICKS_SIZE = MOST_PIECES**2 * REGISTER
-_AHEAD = 1024
+_AHEAD, _LINE = 2048, 64
 
 
 class Groups(Record):
@@ -61,18 +61,22 @@ def _pieces(places: Value, index: int, offset: Value, step: Value) -> list[Value
 def _shuffle(
     sources: int, results: int, picks: Value, places: Value, at: Value, step: Value, out_at: Value, out_step: Value
 ) -> None:
-    given = []
-    for i in range(sources):
-        pieces = _pieces(places, i, at, step)
-        prefetch(pieces[0], _AHEAD)
-        given.append(join(*(load(place, 0, WINDOW) for place in pieces)))
+    given = [join(*(load(place, 0, WINDOW) for place in _pieces(places, i, at, step))) for i in range(sources)]
     for j in range(results):
         own = [load(picks, (j * sources + i) * REGISTER, REGISTER) for i in range(sources)]
         made = picked_from_each(given, own)
         pieces = _pieces(places, sources + j, out_at, out_step)
-        prefetch(pieces[0], _AHEAD, 1)
         for index, place in enumerate(pieces):  # in order, since a wide piece may overrun into the next
             store(place, 0, part(made, index, WINDOWS))
+
+
+@operation
+def _ask_for(sources: int, results: int, places: Value, at: Value, out_at: Value) -> None:
+    """A cache line for each piece. Those of a deep row start close together, so each asks for one further on."""
+    for i in range(sources):
+        prefetch(_pieces(places, i, at, at)[0], _AHEAD + i * (_LINE - WINDOW))
+    for j in range(results):
+        prefetch(_pieces(places, sources + j, out_at, out_at)[0], _AHEAD + j * (_LINE - WINDOW), 1)
 
 
 @Kernel
@@ -89,9 +93,11 @@ def shuffle_groups(self: Groups, first_pieces: int, width: int) -> int:
     picks, places = on_stack(np.uint8, _PICKS_SIZE), on_stack(np.int64, PLACES_SIZE)
     copy(picks, self.picks, self.sources * self.results * REGISTER)
     copy(places, pointer(first_pieces, np.int64), self.sources + self.results)
-    at, out_at, step, out_step = 0, 0, size * stride, size * out_stride
+    at, out_at, step, out_step, turn = 0, 0, size * stride, size * out_stride, 0
     while at < last * stride:
+        if turn % (_LINE // REGISTER) == 0:
+            _ask_for(self.sources, self.results, places, at, out_at)
         _shuffle(self.sources, self.results, picks, places, at, step, out_at, out_step)
-        at, out_at = at + WINDOWS * step, out_at + WINDOWS * out_step
+        at, out_at, turn = at + WINDOWS * step, out_at + WINDOWS * out_step, turn + 1
     _shuffle(self.sources, self.results, picks, places, last * stride, step, last * out_stride, out_step)
     return last + WINDOWS * size

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.blocks import deep_channel
-from .block_groups import PLACES_SIZE, Groups
+from .block_groups import MOST_PIECES, PLACES_SIZE, Groups
 from .stage import Stage, image_name, in_place_stage, job_at, pull, source_of, stage
 from .strided import Strides, row_of
+from .target import REGISTER
 from .toolchain.compiler import inline
-from .toolchain.instructions import WINDOW, load_four, load_three, store_three, stream_three
+from .toolchain.instructions import WINDOW, WINDOWS, load_four, load_three, store_three, stream_three
 from .toolchain.pointers import (
     STREAM_ALIGNMENT,
     Pointer,
     address_of,
     call_address,
+    copy,
     load,
     on_stack,
     pointer,
@@ -26,7 +28,10 @@ from .toolchain.records import STATE, STATIC
 from .toolchain.vectors import Vector, every, interleave, join
 
 LARGEST_TUNED = 4
-_AHEAD, _LINE = 1024, 64
+_AHEAD, _LINE = 2048, 64
+_SPARE_ROW = 2 * REGISTER
+"""The pixels that whole pieces leave take at most a register of a wide row. Another is for overruns."""
+_SPARE_SIZE = 2 * MOST_PIECES * _SPARE_ROW
 
 
 class Blocks(Stage):
@@ -81,10 +86,9 @@ def _ask_for(block: int, x: int, lines: Pointer, step: int) -> None:
 
 
 @inline
-def _weave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
+def _weave(self: Blocks, block: int, streams: int, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
     """`block` planar lines, `step` items apart, into one."""
-    block, width, last = self.block, self.deep_width, self.deep_width - self.lanes
-    streams, line = self.streams, _LINE // self.bytes_per_item
+    width, last, line = self.deep_width, self.deep_width - self.lanes, _LINE // self.bytes_per_item
     for start in range(0, width, self.lanes):
         x = min(start, last)
         if start % line == 0:
@@ -105,9 +109,8 @@ def _weave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) ->
 
 
 @inline
-def _unweave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
-    block, width, last = self.block, self.deep_width, self.deep_width - self.lanes
-    line = _LINE // self.bytes_per_item
+def _unweave(self: Blocks, block: int, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
+    width, last, line = self.deep_width, self.deep_width - self.lanes, _LINE // self.bytes_per_item
     for start in range(0, width, self.lanes):
         x = min(start, last)
         if start % line == 0:
@@ -128,13 +131,13 @@ def _unweave(self: Blocks, deep: Pointer, step: int, wide: Pointer, ahead: int) 
 
 
 @inline
-def _move_samples(self: Blocks, deep: int, deep_stride: int, wide: int, wide_stride: int, start: int) -> None:
-    """One channel of the deep pixels from `start` on."""
+def _move_samples(self: Blocks, deep: int, deep_stride: int, wide: int, wide_stride: int) -> None:
+    """One channel of the deep pixels."""
     if self.to_space:
-        for x in range(start, self.deep_width):
+        for x in range(self.deep_width):
             pointer(wide + x * wide_stride, self.item)[0] = pointer(deep + x * deep_stride, self.item)[0]
     else:
-        for x in range(start, self.deep_width):
+        for x in range(self.deep_width):
             pointer(deep + x * deep_stride, self.item)[0] = pointer(wide + x * wide_stride, self.item)[0]
 
 
@@ -144,16 +147,28 @@ def _channel(self: Blocks, channel: int, row: int, column: int) -> int:
 
 
 @inline
+def _move_vectors(self: Blocks, block: int, deep: Pointer, step: int, wide: Pointer, ahead: int) -> None:
+    if not self.to_space:
+        _unweave(self, block, deep, step, wide, ahead)
+    elif self.streams:
+        _weave(self, block, 1, deep, step, wide, ahead)
+    else:
+        _weave(self, block, 0, deep, step, wide, ahead)
+
+
+@inline
 def _move_line(self: Blocks, deep: int, step: int, wide: int, ahead: int) -> None:
     """A wide line, and `block` planar deep ones that are `step` bytes apart. The source's next is `ahead` bytes on."""
-    size = self.bytes_per_item
+    size, first, line = self.bytes_per_item, pointer(deep, self.item), pointer(wide, self.item)
     if self.block > LARGEST_TUNED or self.deep_width < self.lanes:
         for column in range(self.block):
-            _move_samples(self, deep + column * step, size, wide + column * size, self.block * size, 0)
-    elif self.to_space:
-        _weave(self, pointer(deep, self.item), step // size, pointer(wide, self.item), ahead // size)
+            _move_samples(self, deep + column * step, size, wide + column * size, self.block * size)
+    elif self.block == 2:  # each block gets loops of its own
+        _move_vectors(self, 2, first, step // size, line, ahead // size)
+    elif self.block == 3:
+        _move_vectors(self, 3, first, step // size, line, ahead // size)
     else:
-        _unweave(self, pointer(deep, self.item), step // size, pointer(wide, self.item), ahead // size)
+        _move_vectors(self, 4, first, step // size, line, ahead // size)
 
 
 @stage
@@ -178,35 +193,61 @@ def rearrange_blocks(self: BlocksOfStrips, y: int, count: int) -> int:
 
 
 @inline
-def _move_groups(self: BlocksOfMemory, y: int) -> int:
-    """Of that row of the deep image, as many pixels as whole pieces reach. Gives their number."""
+def _shuffle_rows(self: BlocksOfMemory, deep_row: int, wide_rows: Pointer, width: int) -> int:
+    """Of `width` deep pixels, as many as whole pieces reach. Gives their number."""
     block, size = self.block, self.groups.size * self.deep.pixel_stride
     places, pieces = on_stack(np.int64, PLACES_SIZE), (size - 1) // WINDOW + 1
     deep, wide = (places, places + pieces) if self.to_space else (places + block, places)
     for i in range(pieces):
-        deep[i] = row_of(self.deep, self.job, y) + min(i * WINDOW, size - WINDOW)
+        deep[i] = deep_row + min(i * WINDOW, size - WINDOW)
     for i in range(block):
-        wide[i] = row_of(self.wide, self.job, y * block + i)
-    return int(call_address(self.shuffle_groups, self.groups, places, self.deep_width))
+        wide[i] = wide_rows[i]
+    return int(call_address(self.shuffle_groups, self.groups, places, width))
+
+
+@inline
+def _move_groups(self: BlocksOfMemory, y: int) -> None:
+    """That row of the deep image. Its last pixels, whose pieces would overrun it, are shuffled in a copy."""
+    block, run, deep_row = self.block, self.block * self.wide.pixel_stride, row_of(self.deep, self.job, y)
+    rows, spare_rows = on_stack(np.int64, PLACES_SIZE), on_stack(np.int64, PLACES_SIZE)
+    spare = on_stack(np.uint8, _SPARE_SIZE)
+    for i in range(block):
+        rows[i], spare_rows[i] = (
+            row_of(self.wide, self.job, y * block + i),
+            address_of(spare) + (block + i) * _SPARE_ROW,
+        )
+    done = _shuffle_rows(self, deep_row, rows, self.deep_width)
+    left, deep_end = self.deep_width - done, pointer(deep_row + done * block * run, np.uint8)
+    if not left:
+        return
+    if self.to_space:
+        copy(spare, deep_end, left * block * run)
+    for i in range(0 if self.to_space else block):
+        copy(pointer(spare_rows[i], np.uint8), pointer(rows[i] + done * run, np.uint8), left * run)
+    _shuffle_rows(self, address_of(spare), spare_rows, left + WINDOWS * self.groups.size)
+    for i in range(block if self.to_space else 0):
+        copy(pointer(rows[i] + done * run, np.uint8), pointer(spare_rows[i], np.uint8), left * run)
+    if not self.to_space:
+        copy(deep_end, spare, left * block * run)
 
 
 @inline
 def _move_interleaved(self: BlocksOfMemory, y: int) -> None:
     """A row of the result. Unless a later stage needs the rows in turn, a block's first wide row brings the rest."""
-    deep, wide, block, done = self.deep, self.wide, self.block, 0
+    deep, wide, block = self.deep, self.wide, self.block
     top, rows = (y, 1) if self.to_space else (y * block, block)
     if self.shuffle_groups and job_at(self.job).last == address_of(self):
-        if top % block:
-            return
-        rows, done = block, _move_groups(self, top // block)
-    for wide_y in range(top, top + rows if done < self.deep_width else top):
+        if top % block == 0:
+            _move_groups(self, top // block)
+        return
+    for wide_y in range(top, top + rows):
         deep_row, wide_row = row_of(deep, self.job, wide_y // block), row_of(wide, self.job, wide_y)
         row = wide_y % block
         for column in range(block):
             for c in range(self.wide_channels):
                 deep_sample = deep_row + _channel(self, c, row, column) * self.bytes_per_item
                 wide_sample = wide_row + column * wide.pixel_stride + c * self.bytes_per_item
-                _move_samples(self, deep_sample, deep.pixel_stride, wide_sample, block * wide.pixel_stride, done)
+                _move_samples(self, deep_sample, deep.pixel_stride, wide_sample, block * wide.pixel_stride)
 
 
 @inline
@@ -221,11 +262,16 @@ def _move_planar(self: BlocksOfMemory, y: int, count: int) -> None:
     lines, by_planes = self.wide_channels * rows, job_at(self.job).last == address_of(self)
     step = self.place_step * deep.channel_stride
     ahead = deep.row_stride if self.to_space else block * wide.row_stride
-    for line in range(y * lines, (y + count) * lines):
-        plane, r = (line // height, line % height) if by_planes else (line % lines, line // lines)
-        c, wide_y = plane // rows, r * rows + plane % rows
-        first = row_of(deep, self.job, wide_y // block) + _channel(self, c, wide_y % block, 0) * deep.channel_stride
-        _move_line(self, first, step, row_of(wide, self.job, wide_y) + c * wide.channel_stride, ahead)
+    line, stop = y * lines, (y + count) * lines
+    while line < stop:
+        plane, top = (line // height, line % height) if by_planes else (line % lines, line // lines)
+        c, wide_y, turns = plane // rows, top * rows + plane % rows, min(stop - line, height - top) if by_planes else 1
+        deep_y, row = wide_y // block, wide_y % block
+        for _ in range(turns):  # without dividing again
+            first = row_of(deep, self.job, deep_y) + _channel(self, c, row, 0) * deep.channel_stride
+            _move_line(self, first, step, row_of(wide, self.job, deep_y * block + row) + c * wide.channel_stride, ahead)
+            deep_y, row = (deep_y, row + rows) if row + rows < block else (deep_y + 1, row + rows - block)
+        line += turns
 
 
 @in_place_stage
