@@ -1,6 +1,6 @@
 """The stage that is a whole job: between equal layouts, crops, flips, fills and changes of bits need no strip.
 
-It always reads forwards, and prefetches far ahead. That is quicker than `memcpy` on pixels that no cache holds.
+It always reads forwards, and prefetches. That is quicker than `memcpy` on pixels that no cache holds.
 """
 
 from typing import Any
@@ -29,8 +29,7 @@ from .toolchain.records import STATE, Bytes
 from .toolchain.vectors import Vector, splat, view
 
 _WORDS = REGISTER // 4
-_REACH = 12288
-"""How many bytes ahead to prefetch. At half of this, it only gets in the way of the processor's own prefetching."""
+_PAGE = 4096
 
 
 class Direct(Stage):
@@ -99,8 +98,8 @@ def rows_in_a_run(self: Any, count: int) -> int:
 
 @inline
 def rows_ahead(self: Any) -> int:
-    """How many rows ahead to prefetch."""
-    return int(_REACH // (self.width * self.memory.pixel_stride) + 1)
+    """How many rows ahead to prefetch: past the page in which the processor prefetches by itself, and at least two."""
+    return int(max(_PAGE // (self.width * self.memory.pixel_stride) + 1, 2))
 
 
 @inline

@@ -73,7 +73,7 @@ class Tone(Primitive):
         self.height, self.width, self.colours, self.white = source.height, source.width, colours, white
         self.curves, self.lookup, self.fit = curves, lookup, fit
         is_bits = self.dtype is UINT8 and len(curves) == 3 and curves[0] in (POSTERIZE, SOLARIZE)
-        self.packed = None if is_bits else table(curves, np.float64)
+        self.packed: Any = None if is_bits else table(curves, np.float64)
         """The curves for a kernel. None where `Bits` does the same, which is quicker than a table of levels."""
 
 
