@@ -28,6 +28,8 @@ class Destination:
 
     shares: ClassVar[bool] = True
     """Whether an input that is unchanged, or only cropped, comes back as it is or as a view."""
+    usual_batch_size: ClassVar[int] = 1
+    """One program serves batches of every size, so it goes by this to choose whether to write past the caches."""
     waits = False
     """Whether `soon` keeps its tasks for later."""
     defers_launches = False

@@ -63,8 +63,11 @@ def reads_upwards(pixels: Pixels) -> bool:
     return type(pixels) is Window and (pixels.y_step < 0 or pixels.border in (REFLECT, SYMMETRIC))
 
 
-def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, Any]:
-    """Add the last stages of a job. Gives the region that they read, and of which pixels: None if they are all."""
+def lower_write(pixels: Pixels, out: Memory, stages: Stages, batch_size: int = 1) -> tuple[Region, Any]:
+    """Add the last stages of a job. Gives the region that they read, and of which pixels: None if they are all.
+
+    About `batch_size` results like this one are written before any is read.
+    """
     if type(node := pixels.exposed(*_MAY_BE_LAST)) is Flatten:
         out, node = unflattened(node, out), node.source
     region = 0, 0, out.height, out.width
@@ -77,7 +80,7 @@ def lower_write(pixels: Pixels, out: Memory, stages: Stages) -> tuple[Region, An
     if direct:
         stages.append(direct[0])
         return direct[1], None
-    write, fields, source = writer(node, out)
+    write, fields, source = writer(node, out, batch_size)
     stages.append(write(out.channels, out.height, out.width, *strides_of(out), *fields))
     return region, source
 

@@ -106,6 +106,7 @@ class Stacks(Destination):
     """
 
     shares: ClassVar[bool] = False
+    usual_batch_size: ClassVar[int] = 128
     ends_in_stacked = False
     """Whether all results go to `stacked`, which can run the chains of the torch back end together."""
 

@@ -33,9 +33,9 @@ def zeros(pixels: Pixels) -> Constants:
     return repeated((0.0,), pixels.channels.bit_length(), FLOAT64)
 
 
-def exceeds_cache(out: Memory) -> Any:
-    """Whether a result is too large to stay in the last cache beside what it is made from."""
-    return 2 * dense_size(out) > last_cache_size()
+def exceeds_cache(out: Memory, count: int = 1) -> Any:
+    """Whether `count` such results are too large to stay in the last cache beside what they are made from."""
+    return 2 * count * dense_size(out) > last_cache_size()
 
 
 def strides_of(memory: Memory, top: int = 0, left: int = 0) -> tuple[int, ...]:
@@ -65,7 +65,7 @@ def lower_read(memory: Memory, region: Region, stages: Stages) -> None:
     stages.append(pack.read(memory.channels, height, width, *place, -pixel_stride, padded))
 
 
-def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any, ...], Any]:
+def writer(pixels: Pixels, out: Memory, batch_size: int) -> tuple[Callable[..., bytes], tuple[Any, ...], Any]:
     """The stage that fills `out`, its fields after the strides, and what is left to lower after it."""
     if pixels.dtype is FLOAT32 and type(pixels := pixels.exposed(Scale)) is Scale:
         cast, is_planar = pixels.source, bool(out.pixel_stride == 4)
@@ -73,5 +73,5 @@ def writer(pixels: Pixels, out: Memory) -> tuple[Callable[..., bytes], tuple[Any
         if (is_planar or is_rgb) and type(cast) is Cast and cast.source.dtype is UINT8:
             kernel = strided.write_scaled if is_planar else write_scaled_pixels
             normalization = pixels.normalization or no_normalization(out.channels, FLOAT32)
-            return kernel[()], (*pixels.gains, normalization.address, exceeds_cache(out)), cast.source
+            return kernel[()], (*pixels.gains, normalization.address, exceeds_cache(out, batch_size)), cast.source
     return moves(out.dtype).write, (pixels.streams,), pixels

@@ -32,7 +32,7 @@ def written(tracer: Tracer, images: list[TaggedArray], kind: type[Destination]) 
             if _is_left_to_python(image, kind):
                 state[1 + place] = image
             elif device_of(image.pixels) is None:
-                _write(tracer, image.container, image.pixels, place)
+                _write(tracer, image.container, image.pixels, place, kind.usual_batch_size)
             else:
                 from .gpu_writing import write_passes  # imports the CUDA packages
 
@@ -67,7 +67,7 @@ def _target(tracer: Tracer, place: int, container: Container, pixels: Pixels) ->
     return memory_with((*size, *numbers), pixels)
 
 
-def _write(tracer: Tracer, container: Container, pixels: Pixels, place: int) -> None:
+def _write(tracer: Tracer, container: Container, pixels: Pixels, place: int, batch_size: int) -> None:
     def note(word: int, *numbers: Any) -> None:
         for offset, number in enumerate(numbers, rows.start_of(place) + word):
             tracer.store(tracer.row, 8 * offset, number)
@@ -84,7 +84,7 @@ def _write(tracer: Tracer, container: Container, pixels: Pixels, place: int) -> 
     pixels, out = tracer.join("writing", pixels, _target(tracer, place, container, pixels))
     note(rows.ROWS, images * out.height, tracer.reserved(0, high=True), images * out.channels * out.height * out.width)
     region: Region
-    region, node = lower_write(pixels, out, stages)
+    region, node = lower_write(pixels, out, stages, batch_size)
     while node is not None and type(node) is not Memory and type(node) is not Outside:
         if type(node) is Sealed:
             flush()

@@ -14,7 +14,7 @@ from pixmill.core import containers
 from pixmill.core.addresses import Constants
 from pixmill.core.pillow import MODES
 from pixmill.cpu_kernels import stage
-from pixmill.engine.primitives import blocks
+from pixmill.engine.cpu import transfers
 
 SIDES = ("start", "end")
 _PAGE, _POISON = mmap.PAGESIZE, 0xA5
@@ -133,7 +133,7 @@ class Guards:
         self.side, self.buffers, self.scratch_blocks, self.unset = "start", 0, 0, 0
         stage.ALLOCATOR[:] = _allocator.addresses
         np.empty, torch.empty, PIL.Image.new = map(self._against_guard, (np.empty, torch.empty, PIL.Image.new))
-        blocks.last_cache_size = lambda: 0  # small results are streamed too, where they are aligned
+        transfers.last_cache_size = lambda: 0  # small results are streamed too, where they are aligned
         empty_strided, keep_table = containers.empty_tensor, Constants.__init__
         for name, module in list(sys.modules.items()):
             if name.startswith("pixmill.") and vars(module).get("empty_tensor") is empty_strided:

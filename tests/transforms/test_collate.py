@@ -17,6 +17,7 @@ from torchvision.transforms import v2
 
 import pixmill
 from pixmill import transforms as T
+from pixmill.engine.cpu import transfers
 from support import noise, seeded, to_array, to_pil
 
 Row = collections.namedtuple("Row", "name image label")
@@ -258,3 +259,14 @@ def test_bad_batches(pipeline, samples, error, message):
 def test_samples_of_different_lengths_are_named():
     with pytest.raises(ValueError, match="as many entries, got 1 and 2"):
         pixmill.Collate(T.Pad(1), stack=False)([(photos(1)[0], 1), (photos(1)[0],)])
+
+
+@pytest.mark.parametrize("width", [4, 16, 17, 20, 36, 64])
+def test_a_batch_that_is_written_past_the_caches(width, monkeypatch):
+    pipeline = T.Compose([T.RandomResizedCrop((7, width)), *TAIL, T.RandomErasing()])
+    images = [noise(3, 30, 40 + i) for i in range(6)]
+    torch.manual_seed(0)
+    expected = torch.stack([pipeline(image) for image in images])
+    monkeypatch.setattr(transfers, "last_cache_size", lambda: 8 * expected.numel())  # room for one image, not a batch
+    torch.manual_seed(0)
+    assert torch.equal(pixmill.Collate(pipeline)(images), expected)
