@@ -212,10 +212,8 @@ def _move_groups(self: BlocksOfMemory, y: int) -> None:
     rows, spare_rows = on_stack(np.int64, PLACES_SIZE), on_stack(np.int64, PLACES_SIZE)
     spare = on_stack(np.uint8, _SPARE_SIZE)
     for i in range(block):
-        rows[i], spare_rows[i] = (
-            row_of(self.wide, self.job, y * block + i),
-            address_of(spare) + (block + i) * _SPARE_ROW,
-        )
+        rows[i] = row_of(self.wide, self.job, y * block + i)
+        spare_rows[i] = address_of(spare) + (block + i) * _SPARE_ROW
     done = _shuffle_rows(self, deep_row, rows, self.deep_width)
     left, deep_end = self.deep_width - done, pointer(deep_row + done * block * run, np.uint8)
     if not left:

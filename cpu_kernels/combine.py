@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.arithmetic.mixing import clamped, noisy, weighted
 from .reals import as_items, load_reals
-from .stage import Stage, fetch_ahead, in_place_stage, job_at, pull, source_of, stage_at
+from .stage import Stage, in_place_stage, job_at, pull, source_of, stage_at
 from .strided import Strides, row_address
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
@@ -83,7 +83,6 @@ def add_noise(self: AddNoise, y: int, count: int) -> int:
     for line in range(count * self.channels):
         if line % self.channels >= self.colours:
             continue
-        fetch_ahead(self)
         for x in range(line * self.pitch, line * self.pitch + width, REGISTER):
             values = noisy(load_reals(rows, x), load(noise, x, REGISTER), mean, sigma, whole_steps)
             store(rows, x, as_items(clamped(values, low, high), self.item))

@@ -10,16 +10,21 @@ import numpy as np
 
 from ..core.arithmetic import fused, where
 from .generator import WORDS, tempered, twisted
+from .target import LANES
 from .toolchain.compiler import inline
 from .toolchain.kernel import Kernel
+from .toolchain.operations import Value, operation
 from .toolchain.pointers import Pointer, load, on_stack, pointer, store
 from .toolchain.records import Float32s, Record
-from .toolchain.vectors import Vector, convert, join, part, view
+from .toolchain.vectors import Vector, convert, interleave_runs, join, view
 
 GROUP = 16
-SLACK = 2 * GROUP
+_PAIRS = 4 * LANES
+"""Made side by side. Each is a long chain of instructions, and the processor overlaps only those that are near."""
+_HALF, _TURN = GROUP // 2, 2 * _PAIRS
+SLACK = _TURN
 """The floats that may be written after the last one."""
-_BUFFER_SIZE = 4 * (2 * WORDS + GROUP)
+_BUFFER_SIZE = 4 * (_TURN + 2 * WORDS)
 _ROOT_OF_HALF = 0x3F3504F3
 
 
@@ -62,50 +67,50 @@ def _cosine_and_sine(angle: Vector) -> tuple[Vector, Vector]:
     return _with_sign(where(upright, cosine, sine), eighths + 2), _with_sign(where(upright, sine, cosine), eighths)
 
 
+@operation
+def _half_of_each(groups: Value, which: int) -> Value:
+    return join(*(load(groups, start + which * _HALF, _HALF) for start in range(0, _TURN, GROUP)))
+
+
 @inline
-def _make_normal(first: Pointer, second: Pointer) -> None:
-    """Two groups of uniform draws, in place. They may be the same group."""
-    one, other = load(first, 0, GROUP), load(second, 0, GROUP)
-    radius = math.sqrt(_logarithm(1 - join(part(one, 0, 2), part(other, 0, 2))) * -2)
-    cosine, sine = _cosine_and_sine(join(part(one, 1, 2), part(other, 1, 2)) * (2 * math.pi))
-    across, down = fused(radius, cosine, 0), fused(radius, sine, 0)  # never -0
-    store(first, 0, join(part(across, 0, 2), part(down, 0, 2)))
-    store(second, 0, join(part(across, 1, 2), part(down, 1, 2)))
+def _make_normal(words: Pointer, out: Pointer, count: int) -> None:
+    draws = on_stack(np.float32, _BUFFER_SIZE)  # uniform, times 2 ** 24
+    for i in range(0, (count + _TURN - 1) & -_TURN, _PAIRS):
+        store(draws, i, convert(view(tempered(load(words, i, _PAIRS)) & 0xFFFFFF, np.int32), np.float32))
+    for i in range(0, count, _TURN):
+        radius = math.sqrt(_logarithm(fused(_half_of_each(draws + i, 0), -(2.0**-24), 1)) * -2)
+        cosine, sine = _cosine_and_sine(_half_of_each(draws + i, 1) * (2 * math.pi * 2.0**-24))
+        store(out, i, interleave_runs(_HALF, fused(radius, cosine, 0), fused(radius, sine, 0)))  # never -0
 
 
 @inline
 def _twist(words: Pointer) -> None:
+    """The last words stay, before the new ones."""
+    store(words, -_TURN, load(words, WORDS - _TURN, _TURN))
     for i in range(0, WORDS, GROUP):
-        store(words, WORDS + i, twisted(load(words, i, GROUP), load(words, i + 1, GROUP), load(words, i + 397, GROUP)))
-    for i in range(0, WORDS, GROUP):
-        store(words, i, load(words, WORDS + i, GROUP))
+        new = twisted(load(words, i, GROUP), load(words, i + 1, GROUP), load(words, i + 397, GROUP))
+        store(words, i, new)
+        store(words, WORDS + i, new)
 
 
 @Kernel
 def make_normals(self: Normals, count: int, position: int) -> int:
     """`count` is at least `GROUP`. `position` counts the words of the state that are used up; gives the new one."""
-    out, words, held = self.out, on_stack(np.uint32, _BUFFER_SIZE), pointer(self.state, np.int64) + 3
+    out, words, held = self.out, on_stack(np.uint32, _BUFFER_SIZE) + _TURN, pointer(self.state, np.int64) + 3
     for i in range(0, WORDS, GROUP):
         store(words, i, convert(load(held, i, GROUP), np.uint32))
-    whole = count & -GROUP
-    wanted, drawn, made = count if whole == count else count + GROUP, 0, 0
-    while drawn < wanted:
-        if position == WORDS:
+    made = 0
+    while made < count:
+        left = count - made
+        if left < GROUP:  # torch skips as many words, and draws the last group anew
+            position, made, left = position + left, count - GROUP, GROUP
+        least = min(left & -GROUP, _TURN)
+        if position + least > WORDS:
             _twist(words)
-            position = 0
-        taken = min(WORDS - position, wanted - drawn)
-        for i in range(0, taken, GROUP):
-            fraction = view(tempered(load(words, position + i, GROUP)) & 0xFFFFFF, np.int32)
-            store(out, drawn + i, convert(fraction, np.float32) * 2.0**-24)
-        position, drawn = position + taken, drawn + taken
-        while made + 2 * GROUP <= min(drawn, whole):
-            _make_normal(out + made, out + (made + GROUP))
-            made += 2 * GROUP
-    if made < whole:
-        _make_normal(out + made, out + made)
-    if whole != count:  # the last group is drawn anew
-        _make_normal(out + count, out + count)
-        store(out, count - GROUP, load(out, count, GROUP))
+            position -= WORDS
+        taken = max(min(WORDS - position, left) & -_TURN, least)
+        _make_normal(words + position, out + made, taken)
+        position, made = position + taken, made + taken
     for i in range(0, WORDS, GROUP):
         store(held, i, convert(load(words, i, GROUP), np.int64))
     return position

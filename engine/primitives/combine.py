@@ -22,6 +22,7 @@ class AddNoise(Primitive):
     """
 
     __slots__ = ("fields", "noise")
+    by_rows = True
 
     def __init__(
         self,

@@ -63,9 +63,9 @@ def test_bad_input(call, message):
         call()
 
 
-@pytest.mark.parametrize("drawn_before", [0, 1, 623, 624])
+@pytest.mark.parametrize("drawn_before", [0, 1, 500, 623, 624])
 def test_large_noise_is_torchs_own_and_leaves_its_generator_alike(drawn_before):
-    for count in 4096, 4097, 4096 + 16, 4992 - 16 - 1, 4992, 100_003:
+    for count in 4096, 4097, 4096 + 16, 4096 + 127, 4992 - 16 - 1, 4992, 100_003:
         ours, theirs = (torch.Generator().manual_seed(count) for _ in range(2))
         for generator in ours, theirs:
             torch.rand(drawn_before, generator=generator)
