@@ -9,10 +9,20 @@ from typing import Any
 from ..core.arithmetic.mixing import clamped, noisy, weighted
 from .reals import as_items, load_reals
 from .stage import Stage, in_place_stage, job_at, pull, source_of, stage_at
-from .strided import Strides, row_address
+from .strided import Strides, prefetch_registers, reader_at, row_address
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
-from .toolchain.pointers import Pointer, address_of, call_address, copy, load, pointer, store, store_at_most
+from .toolchain.pointers import (
+    Pointer,
+    address_of,
+    call_address,
+    copy,
+    load,
+    load_at_most,
+    pointer,
+    store,
+    store_at_most,
+)
 from .toolchain.records import STATIC, Items
 from .toolchain.vectors import convert, splat
 
@@ -78,14 +88,23 @@ def weighted_sum(self: WeightedSum, y: int, count: int) -> int:
 
 @in_place_stage
 def add_noise(self: AddNoise, y: int, count: int) -> int:
-    rows, noise, width = pull_first(self, y, count), pull(self, y, count, self.working), self.width
+    """Planar noise is read where it lies."""
+    rows, reader, width = pull_first(self, y, count), reader_at(self.source), self.width
+    is_planar = self.second_stages == 1 and reader.memory.pixel_stride == reader.itemsize
+    strip = pointer(0, self.working) if is_planar else pull(self, y, count, self.working)
     mean, sigma, whole_steps, low, high = self.mean, self.sigma, self.whole_steps, self.low, self.high
-    for line in range(count * self.channels):
-        if line % self.channels >= self.colours:
-            continue
-        for x in range(line * self.pitch, line * self.pitch + width, REGISTER):
-            values = noisy(load_reals(rows, x), load(noise, x, REGISTER), mean, sigma, whole_steps)
-            store(rows, x, as_items(clamped(values, low, high), self.item))
+    ahead = count * reader.memory.row_stride if is_planar else 0
+    for r in range(count):
+        for c in range(self.colours):
+            start = (r * self.channels + c) * self.pitch
+            line, noise = rows + start, strip + start
+            if is_planar:
+                noise = pointer(row_address(reader, y + r) + c * reader.memory.channel_stride, self.working)
+            for x in range(0, width, REGISTER):
+                prefetch_registers(noise + x, ahead, 4)
+                drawn = load_at_most(noise, x, width - x, REGISTER)
+                values = noisy(load_reals(line, x), drawn, mean, sigma, whole_steps)
+                store(line, x, as_items(clamped(values, low, high), self.item))
     return address_of(rows)
 
 

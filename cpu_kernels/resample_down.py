@@ -10,14 +10,12 @@ import numpy as np
 from .resample import Separable
 from .ring import allocate_ring, claim_slot, pull_strip, slot_of
 from .stage import MARGIN, STRIP, allocate, source_of
-from .strided import Transfer, announce_next_rows, row_address
+from .strided import announce_next_rows, reader_at, row_address
 from .toolchain.compiler import inline, subroutine
 from .toolchain.instructions import load_four, load_three
 from .toolchain.pointers import Pointer, address_of, copy, load, on_stack, pointer, prefetch, store
-from .toolchain.records import STATE, STATIC, Items, record_at
+from .toolchain.records import STATE, STATIC, Items
 from .toolchain.vectors import Vector, splat
-
-reader_at = record_at(Transfer)
 
 
 class Downward(Separable):

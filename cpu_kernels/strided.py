@@ -27,7 +27,7 @@ from .toolchain.pointers import (
     store_at_most,
     stream,
 )
-from .toolchain.records import STATE, STATIC, Float32s, Record
+from .toolchain.records import STATE, STATIC, Float32s, Record, record_at
 from .toolchain.vectors import Vector, convert, interleave, iota, splat
 
 _FOUR_REGISTERS = 4 * REGISTER
@@ -59,6 +59,9 @@ class Transfer(Stage):
     memory: Strides
     latest: int = STATE
     """The first row of the last request, which tells a reader whether it is going upwards."""
+
+
+reader_at = record_at(Transfer)
 
 
 class Write(Transfer):

@@ -12,19 +12,18 @@ import numpy as np
 
 from ..core.arithmetic import where
 from .stage import out_of_memory, stage
-from .strided import Transfer, row_address
+from .strided import reader_at, row_address
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline
 from .toolchain.gathers import any_lane, gather_word_pairs, gather_words
 from .toolchain.pointers import Pointer, call_address, load, pointer, prefetch
-from .toolchain.records import STATE, record_at
+from .toolchain.records import STATE
 from .toolchain.vectors import Vector, iota, splat, view
 from .warp import Warp, allocate_positions, distance_ahead, filled_ends
 from .warp_levels import blended_levels, levels_of, store_levels
 from .warp_positions import SourceAxis
 
 _ONE = 0x3F800000  # as bits, fractions that are negative or NaN lie above it too
-reader_at = record_at(Transfer)
 
 
 class InPlaceWarp(Warp):
