@@ -1,6 +1,6 @@
-"""What the separable filters share: taps for both axes, and a ring of rows that are already filtered across.
+"""What the separable filters share: taps for both axes, and a ring of rows.
 
-Width goes first, as in torch, which matters where the rows between the passes are rounded.
+For levels, width goes first, as in torch, because the rows between the passes are rounded.
 """
 
 from typing import Any
