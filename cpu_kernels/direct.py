@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arithmetic.colour import bits_changed
-from .stage import Stage, allocate, in_place_stage, out_of_memory
+from .stage import Stage, allocate, in_place_stage, job_at, out_of_memory
 from .strided import Strides, row_of
 from .target import REGISTER
 from .toolchain.compiler import inline
@@ -54,7 +54,7 @@ class Direct(Stage):
     columns: int
     """The rectangle of the result that the source covers."""
     fill: Bytes
-    """For each plane, a pixel of the border around that rectangle."""
+    """For each plane, a pixel of the border around that rectangle. It may be the caller's, and change between runs."""
     hole_top: int
     hole_left: int
     hole_rows: int
@@ -111,7 +111,8 @@ def _repeated(mask: int) -> Vector:
 def _prepare_border(self: Direct) -> None:
     pixel = self.memory.pixel_stride
     size = self.width * pixel
-    self.prepared, self.border = 1, pointer(allocate(self.job, self.planes * size), np.uint8)
+    if not self.prepared:
+        self.border = pointer(allocate(self.job, self.planes * size), np.uint8)
     for plane in range(0 if out_of_memory(self) else self.planes):
         line, done = self.border + plane * size, pixel
         copy(line, self.fill + plane * pixel, pixel)
@@ -205,8 +206,10 @@ def _move_lines(self: Direct, plane: int, first: int, count: int) -> None:
 @in_place_stage
 def move_rows(self: Direct, y: int, count: int) -> int:
     has_hole = self.hole_rows > 0 and self.hole_columns > 0  # else there may be no fill to read
-    if not self.prepared and (self.rows < self.height or self.columns < self.width or has_hole):
+    run = job_at(self.job).earlier + 1  # new each time that a plan runs the job again
+    if self.prepared != run and (self.rows < self.height or self.columns < self.width or has_hole):
         _prepare_border(self)
+        self.prepared = run
     done = 0
     while done < count * self.planes and not out_of_memory(self):
         plane, first, rows = next_lines(self, y, count, done)

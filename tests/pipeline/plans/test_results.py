@@ -133,6 +133,18 @@ def test_several_inputs():
         planned.submit((image, image))
 
 
+def test_the_colour_that_erases_is_read_at_each_submit():
+    image, colour = noise(1, 20, 26), noise(1, 1, 1)
+    held = plan(lambda x: F.erase(x, 1, 2, 3, 4, colour), spec_of(image))
+    given = plan(lambda x, v: F.erase(x, 1, 2, 3, 4, v), [spec_of(image), spec_of(colour)])
+    assert held.live_steps == ()
+    for level in range(3):
+        expected = F.erase(image, 1, 2, 3, 4, level)
+        assert torch.equal(given.submit((image, torch.full_like(colour, level))), expected)
+        colour.fill_(level)
+        assert torch.equal(held.submit(image), expected)
+
+
 @pytest.mark.parametrize("pipeline", [T.Identity(), T.CenterCrop(5), T.RandomCrop(5), T.RandomHorizontalFlip(0.1)])
 def test_a_result_is_packed_and_never_a_view_of_the_input(pipeline):
     image = noise(3, 20, 26)
