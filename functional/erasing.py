@@ -39,10 +39,9 @@ def _colour(values: tuple[float, ...], channels: int, dtype: DType, mode: str | 
 
 def _broadcast(values: torch.Tensor, shape: tuple[int, ...]) -> Memory | None:
     """`values` repeated to `shape`, though a single column stays single. None if they do not fit."""
+    # The usual three axes are spared torch's operations, which take as long as the kernel.
     patch = open_tensor(values, None) if values.ndim == 3 else None
-    if (
-        type(patch) is not Memory
-    ):  # the usual three axes are spared torch's operations, which take as long as the kernel
+    if type(patch) is not Memory:
         while values.ndim > len(shape) and len(values) == 1:
             values = values[0]
         try:

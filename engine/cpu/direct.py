@@ -8,13 +8,14 @@ from ...core.addresses import Constants
 from ...core.arithmetic.borders import CONSTANT
 from ...core.open_numbers import larger, settled, smaller
 from ...core.pixels import Memory
+from ...cpu_kernels import window
 from ...cpu_kernels.direct import mirror_picks
 from ...cpu_kernels.strided import Strides
 from ...cpu_kernels.target import LANES
 from ...cpu_kernels.toolchain.instructions import WINDOW
 from ..primitives.blocks import Blocks, lower_blocks_directly
 from ..primitives.colour import Tone, bit_fields_of, direct_tone, may_be_direct
-from ..primitives.paste import Paste
+from ..primitives.paste import Paste, paste_stage
 from ..primitives.primitive import Region
 from ..primitives.windows import PickChannels, Window
 from .transfers import moves, strides_of, zeros
@@ -123,6 +124,7 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         if memory is out or not _has_plain_pixels(out) or not _is_one_colour(node.patch, out.channels):
             return None
         fill, hole = node.patch.origin, (node.top - top, node.left - left, node.patch.height, node.columns)
+        paste_stage(out.dtype)  # another draw may put a step before this one, and must not have to compile
     elif memory is out:
         planes = 0
     strides = [*strides_of(memory, top, left), *strides_of(out)]
@@ -130,5 +132,6 @@ def lower_directly(node: Any, region: Region, out: Memory, is_last: bool) -> tup
         if memory.channels != 1 or out.pixel_stride != out.dtype.itemsize:
             return None
         strides[_CHANNEL_STRIDE] = 0  # each plane reads the only one
+        window.pick_channels[out.dtype.bits,]  # as for `Paste`
     how = planes, upside_down, mirrored, picks, threshold, flipped, kept, is_last, above, before, rows, columns, fill
     return moves(out.dtype).direct(out.channels, height, width, *strides, *how, *hole), (top, left, rows, columns)

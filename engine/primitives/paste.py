@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...core.dtypes import DType
 from ...core.open_numbers import larger, smaller
 from ...core.pixels import Memory, Pixels
 from ...cpu_kernels import combine
@@ -31,10 +32,14 @@ class Paste(Primitive):
         return type(self.patch) is Memory
 
 
+def paste_stage(dtype: DType) -> Any:
+    return combine.paste[dtype.bits, REGISTER // dtype.itemsize]
+
+
 @lowers(Paste)
 def lower_paste(self: Paste, region: Region, stages: Stages, out: Memory | None = None) -> Region:
     """With a planar `out`, the patch goes over what has been written there, so the write can fuse with the source."""
-    pack, patch = combine.paste[self.dtype.bits, REGISTER // self.dtype.itemsize], self.patch
+    pack, patch = paste_stage(self.dtype), self.patch
     top, left = larger(self.top, region[0]), larger(self.left, region[1])
     rows = smaller(self.top + patch.height, region[0] + region[2]) - top
     columns = smaller(self.left + self.columns, region[1] + region[3]) - left
