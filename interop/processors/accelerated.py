@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 import itertools
+import operator
 import types
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
@@ -22,6 +23,7 @@ _CHECKED_AT_ONCE = 8
 """Sets of options. A size or a frame rate may be new in each call, so later sets are checked only if they recur."""
 _CALLS_TO_WAIT = 8
 """The original takes about as long for these as for a check."""
+_END = (object(),)
 _PLAIN = frozenset({type(None), bool, int, float, str})
 
 
@@ -74,8 +76,9 @@ def _mutable_parts(value: Any) -> Iterator[Any]:
             yield from _mutable_parts(item)
 
 
-def _types_in(views: list[Any]) -> list[type]:
-    return list(map(type, itertools.chain(*views)))
+def _views_of(part: Any) -> tuple[Any, ...]:
+    """What shows the contents of a dict or a list as they change, with a mark for their end."""
+    return (part, part.values(), _END) if isinstance(part, dict) else (part, _END)
 
 
 class _Conversions:
@@ -83,25 +86,21 @@ class _Conversions:
 
     def __init__(self) -> None:
         self.by_attributes: dict[Any, dict[Any, Checked | str]] = {}
-        self.last: tuple[list[Any], list[Any], list[Any], list[type], dict[Any, Checked | str]] = [], [], [], [], {}
-        """The mutable parts of the attributes, copies, views of their values, those values' types, and conversions."""
+        self.last: tuple[list[Any], list[Any], dict[Any, Checked | str]] = [None], [], {}
+        """Views of the mutable parts of the attributes, the objects that those showed, and the conversions for them."""
         self.count = 0
         """Of all that have been made."""
 
     def for_attributes(self, attributes: dict[str, Any]) -> dict[Any, Checked | str]:
         """By a call's options."""
-        parts, copies, views, kinds, found = self.last
-        try:
-            if parts and parts[0] is attributes and parts == copies and _types_in(views) == kinds:
-                return found
-        except (RuntimeError, ValueError):  # a new array has no one truth value
-            pass
-        parts = list(_mutable_parts(attributes))
+        views, contents, found = self.last
+        if views[0] is attributes and all(map(operator.is_, itertools.chain(*views), contents)):
+            return found
         if len(self.by_attributes) >= _MOST_CONVERSIONS:
             self.by_attributes.clear()
         found = self.by_attributes.setdefault(_frozen(attributes), {})
-        views = [part.values() if isinstance(part, dict) else part for part in parts]
-        self.last = parts, list(map(copy.copy, parts)), views, _types_in(views), found
+        views = [view for part in _mutable_parts(attributes) for view in _views_of(part)]
+        self.last = views, list(itertools.chain(*views)), found
         return found
 
 

@@ -20,6 +20,7 @@ from torch.utils.data import DataLoader
 import pixmill
 from pixmill import functional as F
 from pixmill.engine.cpu import threads
+from pixmill.interop.processors.accelerated import conversion_for
 from pixmill.interop.processors.checking import Checked, difference
 from pixmill.interop.processors.conversion import Conversion
 from support import run_python
@@ -151,6 +152,16 @@ def test_an_integer_is_not_taken_for_the_float_that_it_equals(fast):
     for fast.rescale_factor in 1.0, 1:
         expected = built("ViT", size=SIZE, rescale_factor=fast.rescale_factor)(PHOTO, do_normalize=False)
         assert difference(fast(PHOTO, do_normalize=False), expected, 1) is None
+
+
+@pytest.mark.parametrize("kind", [list, tuple])
+def test_an_attribute_is_not_taken_for_an_equal_one_with_other_types(fast, kind):
+    fast.image_std = kind([1.0] * 3)
+    floats = conversion_for(fast, {})
+    fast.image_std = kind([1] * 3)
+    assert conversion_for(fast, {}) is not floats
+    fast.image_std = kind([1.0] * 3)
+    assert conversion_for(fast, {}) is floats
 
 
 def test_another_default_device_is_left_to_the_original():
