@@ -47,6 +47,16 @@ def test_no_later_call_of_a_pipeline_needs_another_kernel(dtype):
 
         Kernel.address, asked = counted, []
         torch.manual_seed(0)
+
+        def print_late_kernels(steps, channels):
+            pipeline, image = T.Compose(steps), torch.zeros(channels, 9, 9, dtype=torch.{dtype})
+            pipeline(image)
+            asked.clear()
+            for _ in range(100):
+                pipeline(image)
+            print(asked)
+
+        print_late_kernels([T.RandomVerticalFlip(0.05), T.RGB()], 1)  # alone, the last is a direct stage
         for last in (
             T.RandomHorizontalFlip(),  # is a program from its third call
             T.RandomErasing(0.05),
@@ -54,14 +64,9 @@ def test_no_later_call_of_a_pipeline_needs_another_kernel(dtype):
             T.RandomChoice([T.Identity(), T.RandomRotation(9)], [19, 1]),
             T.RandAugment(),
         ):
-            pipeline, image = T.Compose([T.RandomResizedCrop(20), last]), torch.zeros(3, 9, 9, dtype=torch.{dtype})
-            pipeline(image)
-            asked.clear()
-            for _ in range(100):
-                pipeline(image)
-            print(asked)
+            print_late_kernels([T.RandomResizedCrop(20), last], 3)
     """
-    assert run_python(code).split() == ["[]"] * 5
+    assert run_python(code).split() == ["[]"] * 6
 
 
 def test_loading_the_kernels_of_skipped_steps_runs_no_code_of_the_callers_and_draws_nothing():
