@@ -1,5 +1,7 @@
 """Resampling of uint8 with torch's integer arithmetic: int16 weights, and levels rounded after each pass.
 
+That rounding fixes the order of the passes: across, into a ring of rows, and then down.
+
 Both passes multiply pairs of taps. Across, each step gives each 32-bit lane a pair out of a window of the line. The
 stronger the shrink, the fewer outputs fit a window, so each output spreads over more lanes, which are summed at the
 end. The ring holds two rows in each 32-bit lane, so the pass down needs no shuffles.
@@ -11,9 +13,9 @@ import numpy as np
 
 from ..core.arithmetic import where
 from ..core.arithmetic.filters import TRIANGLE, UNCLIPPED
-from .resample import Separable, prepare_ring
-from .ring import claim_slot, pull_strip, slot_of
-from .stage import allocate, fetch_until, job_at, out_of_memory, source_of, stage
+from .resample import Separable, prepare_taps
+from .ring import allocate_ring, claim_slot, pull_strip, slot_of
+from .stage import STRIP, allocate, fetch_until, job_at, out_of_memory, source_of, stage
 from .target import LANES, REGISTER
 from .toolchain.compiler import inline, subroutine
 from .toolchain.instructions import (
@@ -36,6 +38,7 @@ Four = tuple[Vector, Vector, Vector, Vector]
 _WINDOW_LANES = WINDOW // 4
 _BOTH_TAPS = NO_BYTE << 24 | 1 << 16 | NO_BYTE << 8  # added to a pick that is repeated in bytes 0 and 2
 _WORDS = 2 * LANES
+_RING_BUDGET = 1 << 20  # bytes; a taller filter filters rows again rather than hold them
 _HEAD = 2 * LANES  # a block's table starts with its picks, then where its windows start
 
 
@@ -115,9 +118,18 @@ def fill_row_weights(self: ResampleBytes) -> None:
             store(self.row_weights, pair * axis.pitch + y, both)
 
 
+@inline
+def prepare_ring(self: ResampleBytes, slot_size: int) -> bool:
+    slots = 2
+    while (slots - 1) * STRIP + 1 < self.rows.taps and (slots < 8 or slots * slot_size < _RING_BUDGET):
+        slots *= 2
+    return allocate_ring(self, slots, slot_size)
+
+
 @subroutine
 def prepare(self: ResampleBytes) -> bool:
     row_size = 4 * self.channels * self.pitch
+    prepare_taps(self)
     if not prepare_ring(self, 2 * row_size):
         return False
     while not fits_windows(self, _WINDOW_LANES >> self.folds, 2 << self.folds):

@@ -17,6 +17,10 @@ from .toolchain.pointers import Pointer, address_of, copy, load, on_stack, point
 from .toolchain.records import STATE, STATIC, Items
 from .toolchain.vectors import Vector, splat
 
+_MOST_SLOTS = 8
+MOST_ROWS = (_MOST_SLOTS + 1) * (STRIP + 1) + 1
+"""At most how many rows of the source's width the ring and the sums take."""
+
 
 class Downward(Separable):
     item: Any = STATIC
@@ -53,7 +57,7 @@ def prepare_down(self: Downward) -> None:
         self.run_stride = reader_at(self.source).memory.channel_stride
     else:
         self.samples, self.run_stride = 1, line
-        allocate_ring(self, 4 if self.rows.taps <= 8 else 8, (STRIP * self.channels + 1) * line + 2 * MARGIN)
+        allocate_ring(self, 4 if self.rows.taps <= 8 else _MOST_SLOTS, (STRIP * self.channels + 1) * line + 2 * MARGIN)
     self.sums = pointer(allocate(self.job, ((STRIP + 1) * self.channels + 1) * line + MARGIN), self.item)
 
 
@@ -147,8 +151,11 @@ def end_of_taps(self: Downward, y: int) -> int:
 
 
 @inline
-def sum_rows(self: Downward, y: int, count: int) -> None:
-    """All outputs take their taps from one band of source rows before the next, and the ring holds a whole band."""
+def sum_rows(self: Downward, y: int, count: int) -> int:
+    """All outputs take their taps from one band of source rows before the next, and the ring holds a whole band.
+
+    Gives a bit for each output that has had a tap.
+    """
     axis, rows, weights = self.rows, on_stack(np.int64, 32), on_stack(np.float64, 32)
     band, row_size, begun = STRIP * (max(self.slots, 4) - 1), self.channels * source_of(self).pitch, 0
     for top in range(axis.first[y], end_of_taps(self, y + count - 1), band):
@@ -165,6 +172,7 @@ def sum_rows(self: Downward, y: int, count: int) -> None:
                     found, begun = 0, begun | 1 << r
             if self.samples > 1 and top < end_of_taps(self, y + r) <= top + band:
                 take_apart(self, sums, sums + -row_size)
+    return begun
 
 
 @inline
@@ -182,5 +190,10 @@ def filtered_down(self: Downward, y: int, count: int) -> Pointer:
     """Those rows of the result, as a strip that is still as wide as the source."""
     if not self.ring:
         look_ahead(self, y, count)
-    sum_rows(self, y, count)
-    return self.sums + (self.channels * source_of(self).pitch if self.samples == 1 else 0)
+    begun, row_size = sum_rows(self, y, count), self.channels * source_of(self).pitch
+    rows = self.sums + (row_size if self.samples == 1 else 0)
+    for r in range(count):
+        if not begun >> r & 1:  # on a very long side, float32 can round a centre to beyond the last row
+            for x in range(r * row_size, (r + 1) * row_size, self.lanes):
+                store(rows, x, splat(0, self.item, self.lanes))
+    return rows

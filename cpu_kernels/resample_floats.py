@@ -8,12 +8,13 @@ multiplies each output's taps side by side instead.
 import numpy as np
 
 from ..core.arithmetic import where
+from .resample import prepare_taps
 from .resample_down import Downward, filtered_down, prepare_down
 from .stage import allocate, fetch_ahead, fetch_pieces, job_at, out_of_memory, source_of, stage
 from .target import LANES
 from .toolchain.compiler import inline, subroutine
 from .toolchain.permutes import picked_words
-from .toolchain.pointers import Pointer, call_address, load, pointer, store
+from .toolchain.pointers import Pointer, load, pointer, store
 from .toolchain.records import STATE, Int32s, Items
 from .toolchain.vectors import Vector, add_neighbours, convert, join, splat, view
 
@@ -59,8 +60,7 @@ def prepare_steps(self: ResampleFloats) -> None:
 
 @subroutine
 def prepare(self: ResampleFloats) -> bool:
-    call_address(self.compute_taps, self.rows, self.job, 0)
-    call_address(self.compute_taps, self.columns, self.job, 0)
+    prepare_taps(self)
     prepare_down(self)
     if out_of_memory(self):
         return False
@@ -98,11 +98,8 @@ def weighed_taps(self: ResampleFloats, line: Pointer, row: int, picks: Vector, w
 def pick_across(self: ResampleFloats, strip: Pointer, made: Pointer, windows: int) -> None:
     """Four rows at once, so that picks and weights are loaded once for all of them."""
     first, taps, lanes, pitch, job = self.columns.first, self.columns.taps, self.lanes, self.pitch, job_at(self.job)
-    row, out_row, all_picks = (
-        self.channels * source_of(self).pitch,
-        self.channels * pitch,
-        pointer(self.picks, self.item),
-    )
+    row, out_row = self.channels * source_of(self).pitch, self.channels * pitch
+    all_picks = pointer(self.picks, self.item)
     pace = (job.announced - job.fetched) * lanes // (self.channels * self.width) + 1
     for c in range(self.channels):
         lines, out, weights = strip + c * source_of(self).pitch, made + c * pitch, self.weights

@@ -8,6 +8,8 @@ Rows travel as a strip of planar lines: channel `c` of row `r` starts at item `(
 belongs to whoever asked for it until they ask again, so a stage that keeps the shape and dtype works in place. Lines
 may be read and written up to their pitch, which leaves room for a whole vector after the last pixel. Reads may also
 stray `MARGIN` bytes before a strip and a line after it.
+
+A stage keeps nothing in its strip between calls, nor the strip's address: a later stage may lend it another for a call.
 """
 
 import ctypes

@@ -1,4 +1,4 @@
-"""The two ends of a program: reading and writing pixels in the caller's memory, with any strides.
+"""The two ends of a job: reading and writing pixels in the caller's memory, with any strides.
 
 This memory is not ours, so no byte outside the given rows is touched. A row's last vector overlaps the one before it;
 a row shorter than a vector is masked or copied.

@@ -98,6 +98,7 @@ BAD = [
     (MemoryError, "too large", lambda: F.center_crop(to_pil(IMAGE), HUGE)),
     (MemoryError, "too large", lambda: F.pad(IMAGE, HUGE)),
     (MemoryError, "too large", lambda: F.hflip(IMAGE.expand(2**40, 3, 6, 8))),
+    (MemoryError, "resize of rows", lambda: F.resize(torch.ones(1).expand(2**20, 99, 2**20), [1, 1])),
     (ValueError, "too large", lambda: T.Resize(10**12)),
     (ValueError, "v must.*too large", lambda: F.erase(IMAGE, 0, 0, 1, 1, 10**400)),
     (ValueError, "value must.*too large", lambda: T.RandomErasing(value=[10**400])),

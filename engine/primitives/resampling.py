@@ -22,6 +22,7 @@ from ...core.pixels import Pixels, check_fits_memory
 from ...core.roles import MASK
 from ...cpu_kernels import alpha, strided, window
 from ...cpu_kernels.resample_bytes import resample_bytes
+from ...cpu_kernels.resample_down import MOST_ROWS
 from ...cpu_kernels.resample_floats import resample_floats
 from ...cpu_kernels.taps import compute_taps
 from ...cpu_kernels.target import REGISTER
@@ -189,6 +190,8 @@ def _resample(self: Resample, region: Region, stages: Stages) -> Region:
     (top, left, height, width), read = region, resized_region(self, region, RADIUS[self.kind])
     down = _axis(self, self.source.height, self.height, top, read[0])
     across = _axis(self, self.source.width, self.width, left, read[1])
+    if self.dtype is not UINT8 and (row := self.channels * read[3] * self.dtype.itemsize) > 1 << 22:
+        check_fits_memory(MOST_ROWS * row, f"a resize of rows of {read[3]} pixels")
     pack, *addresses = (resample_bytes[()],) if self.dtype is UINT8 else _float_kernels(self.dtype)
     stages.append(pack(self.channels, height, width, _taps_kernel(), *down, *across, *addresses))
     return read

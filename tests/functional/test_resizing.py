@@ -9,6 +9,8 @@ from torchvision.transforms.v2 import functional as TF
 
 from pixmill import adjust_input
 from pixmill import functional as F
+from pixmill.core.arithmetic.filters import EXACT, TRIANGLE
+from pixmill.engine.primitives.resampling import Resample
 from support import DTYPES, assert_same, assert_same_as_torchvision, images, noise, sizes, to_pil
 
 # Elsewhere torch resizes uint8 through floats, or with other weights.
@@ -187,3 +189,12 @@ def test_floats_have_the_same_bits_wherever_they_come_from(name, antialias, size
         resize(image.double(), lambda x: F.normalize(F.to_dtype(x, torch.float32), [0.0], [1.0])),
     ):
         torch.testing.assert_close(result, expected, rtol=0, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_float_rows_without_taps_are_black(memory_format):
+    """As where float32 rounds the centres of a side of 2 ** 25 to beyond its end. Here, a long step does that."""
+    image = torch.ones(1, 3, 10, 40).contiguous(memory_format=memory_format)
+    result = adjust_input(lambda x: x._with(Resample(x.pixels, 11, 20, TRIANGLE, True, EXACT, 2.0)))(image)
+    assert result[..., :5, :].all()
+    assert not result[..., 6:, :].any()
