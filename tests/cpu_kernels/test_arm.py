@@ -14,18 +14,21 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 import numpy as np
+import torch
 
 from pixmill import functional as F
 from pixmill.core.addresses import Constants
-from pixmill.cpu_kernels import stage, taps
+from pixmill.cpu_kernels import stage, taps, warp_positions
 from pixmill.cpu_kernels.toolchain import compiler, instructions
 from pixmill.engine.border import tag
 from pixmill.engine.evaluation import lower_chain, lower_write, room_for
 
 folder = Path(sys.argv[1])
 pixels = np.random.default_rng(0).integers(0, 256, (150, 410, 3), dtype=np.uint8)
-image = F.adjust_gamma(F.resize(F.resize(tag(pixels), [90, 70], "bicubic"), [61, 50]), 0.6)
+image = F.rotate(tag(pixels), 10, "bilinear")
+image = F.adjust_gamma(F.resize(F.resize(image, [90, 70], "bicubic"), [61, 50]), 0.6)
 image = F.resize(F.horizontal_flip(image), [70, 99], "nearest")
+image = F.resize(F.resize(F.to_dtype(image, torch.float32, scale=True), [50, 120], "bicubic"), [12, 30])
 out = room_for(image.pixels, image.container)
 stages = []
 region, source = lower_write(image.pixels, out, stages)
@@ -35,7 +38,7 @@ stage.run(packed, 0, out.height)
 (folder / "expected").write_bytes(out.value.tobytes())
 
 # The same program as C data, with this process's addresses replaced by names.
-kernels = [stage.drive, taps.compute_taps, *(each.kernel for each in stage.STAGE_KERNELS)]
+kernels = [stage.drive, taps.compute_taps, warp_positions.locate, *(each.kernel for each in stage.STAGE_KERNELS)]
 loaded = {address: (kernel, statics) for kernel in kernels for statics, address in kernel.loaded.items()}
 names = {address: f"pixmill_{kernel.name(statics)}" for address, (kernel, statics) in loaded.items()}
 lines = ["#include <stdio.h>", "#include <stdlib.h>", *(f"long {name}();" for name in names.values())]
