@@ -18,7 +18,7 @@ from pixmill.cli.photos import open_rgb, sample_photos
 DOCS = Path(__file__).parents[1] / "docs"
 _SIDE = 140
 _OBJECTS = {"astronaut": (150, 20, 300, 200), "chelsea": (90, 20, 370, 290), "coffee": (170, 15, 415, 300)}
-_ROW, _LABELS, _LONGEST_BAR = 22, 400, 300
+_ROW, _LABELS, _LONGEST_BAR = 22, 440, 300
 
 
 def results():
