@@ -71,7 +71,7 @@ def _cases() -> Iterator[Case]:
         yield from ((step, mask) for step in _geometry())
         yield T.ToDtype({Mask: torch.int64}), mask
     yield T.ToDtype({Mask: torch.uint8}), Mask(pixels[..., 0] > 0)
-    yield A.Normalize(), pixels
+    yield from ((step, pixels) for step in (A.Normalize(), T.JPEG(50)))
     yield lambda image: F.depth_to_space(F.space_to_depth(image, 2), 2), pixels  # both ways with channels last
     yield T.Resize(SIDE // 3), Image.fromarray(pixels).convert("RGBA")
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG")

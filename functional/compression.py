@@ -5,8 +5,9 @@ import io
 import numpy as np
 import PIL.Image
 
-from ..core.pillow import open_pillow
+from ..core.pillow import PillowContainer, open_pillow
 from ..core.pixels import Pixels
+from ..engine.evaluation import deliver
 from ..engine.primitives.colour import looked_up
 from ..engine.primitives.windows import picked_channels
 from ..engine.tagged import TaggedArray
@@ -17,12 +18,12 @@ _FIRST_BLACK = np.outer([0, 1, 1], np.arange(256))
 
 
 def _webp(image: TaggedArray, quality: int) -> TaggedArray:
-    def through_webp(picture: PIL.Image.Image) -> Pixels:
-        file = io.BytesIO()
-        picture.save(file, "WEBP", quality=quality)
-        return open_pillow(PIL.Image.open(file, formats=["WEBP"]).convert(picture.mode))
+    def through_webp(levels: Pixels) -> Pixels:
+        file, mode = io.BytesIO(), "L" if levels.channels == 1 else "RGB"
+        deliver(levels, PillowContainer(mode)).save(file, "WEBP", quality=quality)
+        return open_pillow(PIL.Image.open(file, formats=["WEBP"]).convert(mode))
 
-    return recoded(image, "L" if image.pixels.channels == 1 else "RGB", "WebP", through_webp)
+    return recoded(image, "WebP", through_webp)
 
 
 def compressed_as_bgr(image: TaggedArray, codec: str, quality: int) -> TaggedArray:

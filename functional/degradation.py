@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import PIL.Image
+import numpy as np
 import torch
 
 from ..core import arguments
@@ -14,12 +14,13 @@ from ..core.dtypes import BOOL, INT32, INT64, UINT8, real_dtype
 from ..core.errors import NoTorchForm
 from ..core.in_torch import IN_TORCH
 from ..core.layouts import layout_for
-from ..core.pillow import UNBLENDABLE_MODES, PillowContainer, open_pillow
+from ..core.pillow import UNBLENDABLE_MODES
 from ..core.pixels import Pixels, device_of, lengths_of
 from ..core.roles import MASK
 from ..engine.border import adjust_input, tag
 from ..engine.evaluation import deliver, downloaded, note_reading, uploaded
-from ..engine.files.encoded import decoded_jpeg
+from ..engine.files.jpeg_artefacts import through_jpeg
+from ..engine.primitives.colour import looked_up
 from ..engine.primitives.combine import AddNoise
 from ..engine.primitives.values import cast
 from ..engine.program.normals import normals
@@ -28,10 +29,9 @@ from ..engine.torch_ops.learned import is_learned, number_or_learned
 from ..engine.torch_ops.operands import into_torch
 from .modes import has_alpha
 
-_LEAST_FOR_OUR_DECODER = 1 << 15
-"""Pixels. On fewer, reading the tables in Python takes longer than all of Pillow's decoding."""
 _JPEG_MAX_SIDE = 65500
 _JPEG_MODES = {1: "L", 3: "RGB"}
+_INKS_INVERTED = np.tile(np.arange(255, -1, -1), (4, 1))
 
 
 def _described(image: TaggedArray) -> str:
@@ -77,18 +77,6 @@ def checked_quality(quality: Any) -> int:
     return arguments.integer("quality", quality, 1, 100)
 
 
-def _through_jpeg(image: PIL.Image.Image, quality: int) -> Pixels:
-    # Straight to Pillow's codec: `save` would add no option, and what `open` would parse is known.
-    mode, (width, height) = image.mode, image.size
-    stored = "CMYK;I" if mode == "CMYK" else mode  # JPEG holds CMYK inverted
-    file = image.tobytes("jpeg", stored, quality)
-    if mode != "CMYK" and width * height >= _LEAST_FOR_OUR_DECODER and (pixels := decoded_jpeg(file)):
-        return pixels
-    result = PIL.Image.new(mode, image.size, None)
-    result.frombytes(file, "jpeg", stored, "")
-    return open_pillow(result)
-
-
 @adjust_input
 def jpeg(image: Any, quality: int) -> Any:
     """Compress a uint8 image of 1 or 3 channels as JPEG, at a `quality` from 1 to 100, and decompress it.
@@ -102,11 +90,14 @@ def jpeg(image: Any, quality: int) -> Any:
         raise ValueError(f"jpeg needs 1 or 3 channels of uint8, or mode L, RGB or CMYK; got {_described(image)}")
     if max(pixels.height, pixels.width) > _JPEG_MAX_SIDE:
         raise ValueError(f"a JPEG image has at most {_JPEG_MAX_SIDE} pixels a side, got {image._size()}")
-    return recoded(image, mode, "JPEG", lambda picture: _through_jpeg(picture, quality))
+    if mode == "CMYK":  # which JPEG holds inverted
+        inverted = recoded(image, "JPEG", lambda inks: through_jpeg(looked_up(inks, _INKS_INVERTED), quality))
+        return inverted._with(looked_up(inverted.pixels, _INKS_INVERTED))
+    return recoded(image, "JPEG", lambda levels: through_jpeg(levels, quality))
 
 
-def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Image.Image], Pixels]) -> TaggedArray:
-    """Each image of levels, put through `recode` as a PIL image of `mode`."""
+def recoded(image: TaggedArray, codec: str, recode: Callable[[Pixels], Pixels]) -> TaggedArray:
+    """Each image of levels, put through `recode` on the host."""
     pixels, container, name = image.pixels, image.container, codec.lower()
     if 0 in lengths_of(pixels):
         return image
@@ -117,12 +108,12 @@ def recoded(image: TaggedArray, mode: str, codec: str, recode: Callable[[PIL.Ima
     if device is not None:
         message = f"{name}'s codec runs on the CPU, so the image is copied from the GPU and back"
         warnings.warn(message, stacklevel=4)
-        result = recoded(TaggedArray(downloaded(pixels, container), container), mode, codec, recode)
+        result = recoded(TaggedArray(downloaded(pixels, container), container), codec, recode)
         return TaggedArray(uploaded([(result.pixels, container)], device)[0], container)
     note_reading(codec)
     if pixels.batch:
         batch = deliver(pixels, ArrayContainer(layout_for(len(pixels.batch) + 3, "HWC")))
         for each in batch.reshape(-1, *batch.shape[-3:]):
-            each[...] = recoded(tag(each), mode, codec, recode)
+            each[...] = recoded(tag(each), codec, recode)
         return TaggedArray(open_array(batch, None), container)
-    return TaggedArray(recode(deliver(pixels, PillowContainer(mode))), container)
+    return TaggedArray(recode(pixels), container)

@@ -1,7 +1,8 @@
 """A decoder for sequential 8-bit Huffman JPEG, whose pixels are those of libjpeg-turbo.
 
 `scan.decode_scan` turns the part of a file that a region needs into planes of luma and chroma. The stage
-`colour.to_rgb` then makes rows of RGB from them, as the rest of a program asks for rows.
+`colour.to_rgb` then makes rows of RGB from them, as the rest of a program asks for rows. `artefacts.compress`
+fills such planes from pixels, as saving and decoding them would.
 
 JPEG's terms: a *block* is 8 x 8 samples of one component, a *unit* (MCU) is the blocks of all components for one
 rectangle of pixels, and an *interval* is the units between two restart markers, or all of them.

@@ -49,20 +49,29 @@ class Chroma(Stage):
 
 
 @operation
-def _even_and_odd(line: Value, x: Value) -> tuple[Value, Value]:
+def even_and_odd(line: Value, x: Value) -> tuple[Value, Value]:
     """A register of bytes as two of int16: those of the even columns, and of the odd ones."""
     words = view(load(line, x, REGISTER), types.uint16)
     return view(bit_and(words, 255), types.int16), view(shift_right(words, 8), types.int16)
 
 
+def paired(first: Value, second: Value) -> list[Value]:
+    """Two registers of int16 as two of pairs, in the order that `narrowed_by_sixteen` undoes."""
+    picks = ([i // 8 * 8 + start + i % 8 // 2 + i % 2 * _HALF for i in range(_HALF)] for start in (0, 4))
+    return [shuffle(first, each, second) for each in picks]
+
+
+def weighted(pairs: list[Value], weights: tuple[int, int], start: int = 1 << 15) -> Value:
+    """`start` plus the weighted sum of each pair, as int16. Those numbers have 16 bits of fraction."""
+    total, both = splat(start, types.int32, LANES), constant(types.int16, weights * LANES)
+    return narrowed_by_sixteen(*(shift_right(add_pair_products(total, each, both), 16) for each in pairs))
+
+
 def _channels(luma: Value, blue: Value, red: Value) -> list[Value]:
     """Red, green and blue as int16, not yet clamped. Chroma is from -128 to 127."""
-    picks = ([i // 8 * 8 + start + i % 8 // 2 + i % 2 * _HALF for i in range(_HALF)] for start in (0, 4))
-    half, weights = splat(1 << 15, types.int32, LANES), constant(types.int16, _GREEN_FROM_BOTH * LANES)
-    green = (shift_right(add_pair_products(half, shuffle(blue, each, red), weights), 16) for each in picks)
     return [
         add(add(luma, red), rounded_product(red, _RED_FROM_RED)),
-        add(subtract(luma, red), narrowed_by_sixteen(*green)),
+        add(subtract(luma, red), weighted(paired(blue, red), _GREEN_FROM_BOTH)),
         add(add(luma, blue), rounded_product(blue, _BLUE_FROM_BLUE)),
     ]
 
@@ -92,10 +101,10 @@ def _half_width(near: Pointer, to_far: int, x: int, smooth: int, roundings: tupl
 
 @inline
 def _full_width(near: Pointer, to_far: int, x: int, rounding: int) -> tuple[Any, Any]:
-    even, odd = _even_and_odd(near, x)
+    even, odd = even_and_odd(near, x)
     if to_far == 0:
         return even - 128, odd - 128
-    far_even, far_odd = _even_and_odd(near, to_far + x)
+    far_even, far_odd = even_and_odd(near, to_far + x)
     return 3 * even + far_even + (rounding - 4 * 128) >> 2, 3 * odd + far_odd + (rounding - 4 * 128) >> 2
 
 
@@ -119,6 +128,6 @@ def to_rgb(self: Chroma, y: int, count: int) -> int:
             else:
                 even_blue, odd_blue = _full_width(blue, to_far, x, 1 + (row & 1))
                 even_red, odd_red = _full_width(red, to_far, x, 1 + (row & 1))
-            even, odd = _even_and_odd(line, x)
+            even, odd = even_and_odd(line, x)
             _store_rgb(lines + x, pitch, even, even_blue, even_red, odd, odd_blue, odd_red)
     return self.strip

@@ -2,18 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
-from ...core.addresses import address_of
 from ...core.pillow import MODES, PillowContainer, open_pillow
 from ...core.pixels import Memory, Pixels
-from ...cpu_kernels import stage
-from ..cpu.threads import run_rows
-from ..cpu.transfers import lower_read, moves, strides_of
 from ..primitives.primitive import Primitive, Region, Stages, lowers
 from .image_file import watch
-from .jpeg_header import jpeg_header
-from .jpeg_planes import Planes, decoded_planes, shrunk
+from .jpeg_planes import Planes, decoded_planes, memory_of, shrunk
 from .lazy_image import LazyImage
 
 _REGION_MODES = {1: ("L", "RGB"), 3: ("RGB",), 4: ()}
@@ -49,7 +42,7 @@ class Encoded(Primitive):
         pixels, place = self.covering(region)
         if isinstance(pixels, Memory):
             return pixels, place
-        memory = _memory_of(_in_colour(pixels, region, self.channels), self)
+        memory = memory_of(pixels.in_colour(region, self.channels))
         self.decoded.insert(0, (memory, region))
         return memory, (0, 0, *region[2:])
 
@@ -82,39 +75,12 @@ class Encoded(Primitive):
             return None
         if watch.on_decode is not None:
             watch.on_decode("pixmill", file, region[2], region[3], self.shrink)
-        return planes if turn.method is None else _memory_of(turn.view(_in_colour(planes, stored, self.channels)), self)
+        return planes if turn.method is None else memory_of(turn.view(planes.in_colour(stored, self.channels)))
 
     def _by_pillow(self) -> Memory:
         """The image stays lazy, unless a result will ask for its palette, which Pillow keeps with the pixels."""
         loads = self.shrink == 1 and (self.image._im is not None or self.file.mode in ("P", "PA"))
         return open_pillow(self.image if loads else self.image._decoded(self.shrink))
-
-
-def _memory_of(array: np.ndarray, like: Pixels) -> Memory:
-    """Of an HWC array."""
-    height, width, channels = array.shape
-    strides = array.strides[2], *array.strides[:2]
-    return Memory(None, array, like.dtype, address_of(array), (channels, height, width), strides)
-
-
-def _in_colour(planes: Planes, region: Region, channels: int) -> np.ndarray:
-    """A region as an HWC array."""
-    height, width = region[2:]
-    array = np.empty((channels, height, width), np.uint8).transpose(1, 2, 0)
-    out = _memory_of(array, planes.luma)
-    stages = [moves(out.dtype).write(channels, height, width, *strides_of(out), False)]
-    lower_read(planes.lower(region, stages), region, stages)
-    run_rows(stage.job(stages[::-1]), height, array.size, (planes, array))
-    return array
-
-
-def decoded_jpeg(data: bytes) -> Memory | None:
-    """All of a grey or RGB file. None where our decoder leaves it to Pillow."""
-    if (header := jpeg_header(data)) is None:
-        return None
-    whole = 0, 0, header.height, header.width
-    planes = decoded_planes(data, header, whole, 1, header.components)
-    return planes and _memory_of(_in_colour(planes, whole, header.components), planes.luma)
 
 
 @lowers(Encoded)

@@ -10,16 +10,19 @@ import PIL.features
 from ...core.addresses import address_of
 from ...core.dtypes import UINT8
 from ...core.pixels import Memory
+from ...cpu_kernels import stage
 from ...cpu_kernels.jpeg import colour, scan, tables
 from ...cpu_kernels.jpeg.records import BLOCK, SLACK, Component, Scan
 from ...cpu_kernels.jpeg.steps import LANE_COUNT, STATE_SIZE
+from ..cpu.threads import run_rows
+from ..cpu.transfers import lower_read, moves, strides_of
 from ..primitives.primitive import Region, Stages
 from .jpeg_header import JpegHeader
 from .jpeg_layout import jpeg_layout
 
 _ROOM = 4096 * BLOCK
 """For each lane's blocks."""
-_NARROWEST_SMOOTH = 5
+NARROWEST_SMOOTH = 5
 """In a narrower image, libjpeg repeats chroma of half the width, and does not interpolate it."""
 _pack_scan, _pack_component = Scan.packing.pack, Component.packing.pack
 
@@ -42,8 +45,24 @@ class Planes(NamedTuple):
             stages.append(colour.to_rgb[()](3, region[2], region[3], *self.chroma, region[0], region[1]))
         return self.luma
 
+    def in_colour(self, region: Region, channels: int) -> np.ndarray:
+        """A part of the region as an HWC array."""
+        height, width = region[2:]
+        array = np.empty((channels, height, width), np.uint8).transpose(1, 2, 0)
+        stages = [moves(UINT8).write(channels, height, width, *strides_of(memory_of(array)), False)]
+        lower_read(self.lower(region, stages), region, stages)
+        run_rows(stage.job(stages[::-1]), height, array.size, (self, array))
+        return array
 
-def _empty(size: int, alignment: int = 64) -> tuple[np.ndarray, int]:
+
+def memory_of(array: np.ndarray) -> Memory:
+    """Of an HWC array of levels."""
+    height, width, channels = array.shape
+    strides = array.strides[2], *array.strides[:2]
+    return Memory(None, array, UINT8, address_of(array), (channels, height, width), strides)
+
+
+def aligned_empty(size: int, alignment: int = 64) -> tuple[np.ndarray, int]:
     """Memory, and its address."""
     array = np.empty(size + alignment, np.uint8)
     return array, address_of(array) + alignment - 1 & -alignment
@@ -58,7 +77,8 @@ class _Workspace(threading.local):
     """What a thread decodes in. It is kept, since touching fresh pages takes about as long as decoding a photo."""
 
     def __init__(self) -> None:
-        self.tables, self.blocks, self.room = _empty(STATE_SIZE + tables.SIZE), _empty(LANE_COUNT * _ROOM, BLOCK), _ROOM
+        self.tables = aligned_empty(STATE_SIZE + tables.SIZE)
+        self.blocks, self.room = aligned_empty(LANE_COUNT * _ROOM, BLOCK), _ROOM
 
 
 _workspace = functools.cache(_Workspace)
@@ -115,13 +135,14 @@ def decoded_planes(data: bytes, header: JpegHeader, region: Region, shrink: int,
 
     pitch, chroma_pitch = x.length + 2 * SLACK - 1 & -SLACK, (x.length >> x.half) + 2 * SLACK & -SLACK
     chroma_size = (y.length >> y.half) * chroma_pitch
-    planes, first = _empty(y.length * pitch + SLACK + (len(components) - 1) * chroma_size)
+    planes, first = aligned_empty(y.length * pitch + SLACK + (len(components) - 1) * chroma_size)
     blue = first + y.length * pitch + SLACK
     last_column = x.side - 1 - x.start >> x.half if x.stop == x.units else -1
     in_chroma = chroma_pitch, x.chroma_halvings, y.chroma_halvings, last_column
     outputs = (first, pitch, halvings, halvings, -1), (blue, *in_chroma), (blue + chroma_size, *in_chroma)
 
-    (_file, file), (_copy, copy), (_bounds, bounds) = _in_place(data), _empty(size + SLACK), _empty(8 * intervals + 8)
+    _file, file = _in_place(data)
+    (_copy, copy), (_bounds, bounds) = aligned_empty(size + SLACK), aligned_empty(8 * intervals + 8)
     workspace, unit_size = _workspace(), blocks * BLOCK
     packed = _pack_scan(
         file, len(data), header.scan, len(components), unit_size, x.units, units, interval or units, intervals,
@@ -139,5 +160,5 @@ def decoded_planes(data: bytes, header: JpegHeader, region: Region, shrink: int,
     if luma is chroma:
         return Planes(memory, ())
     blue -= (y.start >> y.half) * chroma_pitch + (x.start >> x.half)
-    smooth = not x.half or x.side >= _NARROWEST_SMOOTH
+    smooth = not x.half or x.side >= NARROWEST_SMOOTH
     return Planes(memory, (blue, blue + chroma_size, chroma_pitch, y.side - 1 >> y.half, x.half, y.half, smooth))

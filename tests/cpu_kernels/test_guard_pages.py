@@ -191,6 +191,7 @@ def from_jpeg_files(image):
 
 CASES = {
     "JPEG files": Case(from_jpeg_files, (U8,), (3,), sizes=(*SIZES, (70, 193)), layouts=("tensor",)),
+    "JPEG artefacts": Case(lambda x: F.jpeg(x, 40), (U8,), (1, 3), ("RGB", "CMYK"), (*SIZES, (16, 128), (33, 191))),
     "flip": Case(F.hflip, (U8, I16, F32, F64), (1, 2, 3, 4, 5), ("1", "LA", "RGB", "CMYK", "I;16")),
     "flip down": Case(F.vflip),
     "half turn of a crop": Case(lambda x: F.vflip(F.hflip(F.crop(x, 1, 2, 8, 22))), sizes=SIZES[2:], modes=("RGB",)),
@@ -361,7 +362,7 @@ def run_cases(names):
 TARGETS = {name: {"PIXMILL_INSTRUCTION_SET": name} for name in target.AVAILABLE}
 TARGETS["generic"] = {"PIXMILL_INSTRUCTION_SET": None, "NUMBA_CPU_NAME": "generic"}
 BEST, *OTHERS = TARGETS
-MOST_USED = "JPEG files", "train", "strong shrink", "brightness, fused"
+MOST_USED = "JPEG files", "JPEG artefacts", "train", "strong shrink", "brightness, fused"
 
 
 @functools.cache

@@ -40,9 +40,20 @@ def test_jpeg_matches_torchvision(image, quality):
     assert_same_as_torchvision(lambda T: lambda x: T.functional.jpeg(x, quality), image)
 
 
-def test_jpeg_of_cmyk():
-    image = pil_image("CMYK", 20, 30)
-    assert F.jpeg(image, 50).tobytes() == reference.jpeg(image, 50).tobytes()
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_jpeg_has_the_codecs_bytes_at_every_quality(mode):
+    """Sides go through every remainder of a unit. Black and white give the largest coefficients, and most ties."""
+    for quality in range(1, 101):
+        image = pil_image(mode, 1 + quality % 37, 1 + 7 * quality % 83)
+        for each in image, image.point(lambda level: 255 * (level > 127)):
+            assert F.jpeg(each, quality).tobytes() == reference.jpeg(each, quality).tobytes(), (quality, each.size)
+
+
+def test_jpeg_between_other_steps():
+    def steps(T):
+        return T.Compose([T.CenterCrop((41, 133)), T.RandomVerticalFlip(1), T.JPEG(30), T.RandomCrop((20, 70))])
+
+    assert_same_as_torchvision(steps, noise(3, 50, 150))
 
 
 @pytest.mark.parametrize(

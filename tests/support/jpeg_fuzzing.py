@@ -17,7 +17,7 @@ import PIL.Image
 
 from pixmill.cpu_kernels.jpeg import steps, tables
 from pixmill.cpu_kernels.jpeg.records import BLOCK
-from pixmill.engine.files import encoded, jpeg_planes
+from pixmill.engine.files import jpeg_planes
 from pixmill.engine.files.jpeg_header import jpeg_header
 
 from .guards import between_guards
@@ -55,7 +55,7 @@ class _GuardedMemory:
 
     def __init__(self):
         self.workspace = types.SimpleNamespace()
-        jpeg_planes._empty, jpeg_planes._in_place = self.empty, self.copied
+        jpeg_planes.aligned_empty, jpeg_planes._in_place = self.empty, self.copied
         jpeg_planes._workspace = lambda: self.workspace
 
     def begin(self, at_end, room):
@@ -112,7 +112,7 @@ def _check(below, data):
     planes = jpeg_planes.decoded_planes(data, header, (top, left, height, width), shrink, channels)
     if planes is None:
         return "declined"
-    found = encoded._in_colour(planes, (top, left, height, width), channels)
+    found = planes.in_colour((top, left, height, width), channels)
     if shrink > 1:
         return "drafted"
     mode = "L" if channels == 1 else "RGB"  # this is Pillow's decoder without its slow reading of metadata

@@ -16,7 +16,6 @@ from pixmill import functional as F
 from pixmill import open_image
 from pixmill.cpu_kernels import target
 from pixmill.engine.files import jpeg_planes
-from pixmill.engine.files.encoded import _in_colour
 from pixmill.engine.files.image_file import decodings_told_to
 from pixmill.engine.files.jpeg_header import jpeg_header
 from pixmill.engine.files.jpeg_planes import decoded_planes
@@ -39,7 +38,7 @@ FILES = jpeg_files() | rare_jpeg_files()
 
 def decoded(data, region, shrink=1):
     planes = decoded_planes(data, jpeg_header(data), region, shrink, 3)
-    return planes and _in_colour(planes, region, 3)
+    return planes and planes.in_colour(region, 3)
 
 
 def regions_at_every_edge(height, width):
