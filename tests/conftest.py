@@ -35,9 +35,15 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.skip(reason="slow: `make test-long` runs it"))
 
 
-def pytest_collection_finish():
-    gc.collect()
-    gc.freeze()  # or every later collection walks the millions of objects that the imports made
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The imports make millions of objects and little garbage, so the collector never looks at them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)

@@ -219,7 +219,10 @@ def test_a_pillow_with_another_libjpeg_decodes_everything(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
-@pytest.mark.parametrize("instruction_set", target.AVAILABLE)
+@pytest.mark.parametrize(
+    "instruction_set",
+    [target.AVAILABLE[0], *(pytest.param(name, marks=pytest.mark.long) for name in target.AVAILABLE[1:])],
+)
 def test_no_mutant_strays_hangs_or_gives_other_pixels_than_pillows(instruction_set):
     code = "from support.jpeg_fuzzing import fuzz; print(fuzz(0, 20000))"
     outcomes = ast.literal_eval(run_python(code, PIXMILL_INSTRUCTION_SET=instruction_set))
