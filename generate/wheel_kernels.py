@@ -19,7 +19,9 @@ def usual_kernels():
         direct,
         interpreter,
         many,
+        normals,
         resample_bytes,
+        scaled_pixels,
         sharpen,
         stage,
         statistics,
@@ -28,6 +30,7 @@ def usual_kernels():
         tone,
         transpose,
         warp,
+        warp_cubic,
         warp_in_place,
         warp_positions,
         window,
@@ -40,13 +43,15 @@ def usual_kernels():
     plain = [stage.drive, many.drive_many, interpreter.interpret, direct.move_rows, strided.write_scaled]
     plain += [resample_bytes.resample_bytes, taps.compute_taps, scan.decode_scan, steps.run_lanes, jpeg_colour.to_rgb]
     plain += [statistics.measure_histogram, colour.grey_levels, colour.saturate_levels, colour.turn_hue_levels]
+    plain += [normals.make_normals, scaled_pixels.write_scaled_pixels]
     yield from ((kernel, ()) for kernel in plain)
     for bits, size in ("uint8", 1), ("uint32", 4):
         yield from ((kernel, (bits, REGISTER // size, size)) for kernel in (strided.read, strided.write))
         yield window.window, (bits, REGISTER // size)
     yield combine.paste, ("uint32", LANES)
-    yield from ((kernel, ("uint8",)) for kernel in (transpose.transpose, window.pick_channels))
-    yield from ((kernel, ("uint8", "int32")) for kernel in (warp.warp_bytes, warp_in_place.warp_in_place))
+    yield from ((kernel, ("uint8",)) for kernel in (transpose.transpose, window.pick_channels, window.nearest))
+    for kernel in warp.warp_bytes, warp_in_place.warp_in_place, warp_cubic.warp_cubic_bytes:
+        yield kernel, ("uint8", "int32")
     yield warp.warp_nearest, ("uint8", "uint8")
     yield warp_positions.locate, ("float32", "float32")
     yield tone.tone_levels, ("float32", LANES, 1)

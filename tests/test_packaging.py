@@ -103,10 +103,11 @@ def test_the_readme_runs_from_the_wheel(as_new_user):
 
 def test_the_usual_pipelines_compile_nothing_after_the_wheel_is_installed(as_new_user, tmp_path):
     code = f"""
-        import io, os, torch
+        import io, os, numpy as np, torch
         os.environ["PIXMILL_CACHE_DIR"] = {str(tmp_path)!r}
         from PIL import Image
         import pixmill
+        from pixmill import albumentations as A
         from pixmill import transforms as T
 
         torch.set_num_threads(2)
@@ -119,12 +120,16 @@ def test_the_usual_pipelines_compile_nothing_after_the_wheel_is_installed(as_new
             [T.Resize(256, "bicubic"), T.CenterCrop(224), *tail],
             [T.RandomCrop(32, padding=4), *tail],
             [*crop, T.RandAugment(interpolation="bilinear"), *tail, T.RandomErasing()],
+            [*crop, T.RandAugment(interpolation="bicubic"), *tail, T.RandomErasing(1, value="random")],
             [*crop, T.ColorJitter(0.4, 0.4, 0.4, 0.1), T.RandomGrayscale(), T.GaussianBlur(23), *tail],
         ):
             pipeline = T.Compose(steps)
             for image in (photo, T.ToImage()(photo).contiguous()) * 5:
                 pipeline(image)
             pixmill.Collate(pipeline)([pixmill.open_image(file) for _ in range(8)])
+        pipeline = A.Compose([A.RandomResizedCrop((224, 224)), A.HorizontalFlip(), A.Normalize()])
+        for _ in range(8):
+            pipeline(image=np.array(photo), mask=np.array(photo.convert("L")))
     """
     as_new_user("python", "-c", textwrap.dedent(code))
     assert [path.name for path in tmp_path.rglob("*.bin")] == []
