@@ -17,7 +17,7 @@ class ImageCompression(ImageOnlyTransform):
     96
     """
 
-    _in_python = "it calls a codec"
+    _in_python = "it compresses the whole image at once"
 
     def __init__(
         self, compression_type: str = "jpeg", quality_range: tuple[int, int] = (99, 100), p: float = 0.5

@@ -133,7 +133,7 @@ class JPEG(Transform):
     torch.Size([3, 8, 8])
     """
 
-    _in_python = "it calls a codec"
+    _in_python = "it compresses the whole image at once"
 
     def __init__(self, quality: int | Sequence[int]) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ from support.every_transform import example, transform_names
 from support.programs import assert_programs_equal_eager_steps, eagerly, outcome, programs_of
 
 IN_PYTHON = {
-    *("Lambda", "JPEG", "LinearTransformation"),  # they call a user's function, a codec, or torch
+    *("Lambda", "JPEG", "LinearTransformation"),  # they call a user's function or torch, or compress
     *("AugMix", "CutMix", "MixUp", "FiveCrop", "TenCrop", "UniformTemporalSubsample"),  # they need computed pixels
     *("MultiView", "PerSample"),  # they run programs of their own
     *("CopyPaste", "DetectionMixUp", "Mosaic"),  # they take other samples
