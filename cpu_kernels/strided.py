@@ -251,12 +251,13 @@ def scaled_at(line: Pointer, x: int, numbers: Any) -> Vector:
 
 
 @inline
-def write_scaled_line(line: Pointer, out: Pointer, width: int, numbers: Any) -> None:
-    """All but the ends fill whole cache lines."""
+def write_scaled_line(line: Pointer, out: Pointer, width: int, numbers: Any, ahead: int) -> None:
+    """All but the ends fill whole cache lines. A store that misses waits as a load does, so the next row is fetched."""
     x, last = -(address_of(out) >> 2) & 15, max(width - 16, 0)
     if x or width < 16:
         store_at_most(out, 0, width, scaled_at(line, 0, numbers))
     while x < last:
+        prefetch(pointer(out + x, np.uint8), ahead, 1)
         store(out, x, scaled_at(line, x, numbers))
         x += 16
     if width >= 16:
@@ -277,7 +278,7 @@ def write_scaled_rows(self: ScaledWrite, strip: Pointer, y: int, count: int, sec
                 for block in range(0, width, 16):
                     stream(out, min(block, last), scaled_at(line, min(block, last), numbers))
             else:
-                write_scaled_line(line, out, width, numbers)
+                write_scaled_line(line, out, width, numbers, self.memory.row_stride)
 
 
 @in_place_stage
