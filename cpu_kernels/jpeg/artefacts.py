@@ -71,7 +71,7 @@ def _convert_two_rows(self: Compress, upper: Pointer, lower: Pointer, y: int, wi
 @inline
 def _quantize_rows(self: Compress, channel: int, top: int, bottom: int) -> None:
     """Rows of the image, from the start of a unit. The last of them is repeated to fill its blocks."""
-    half, pitch = np.int64(self.channels == 3 and channel > 0), self.plane_pitch
+    half, pitch = 1 if self.channels == 3 and channel > 0 else 0, self.plane_pitch
     top, bottom, width = top >> half, bottom + half >> half, self.width + half >> half
     plane, steps, reciprocals = self.planes + channel * self.plane_size, self.steps, self.reciprocals
     for y in range(bottom, bottom + 7 & -8):
